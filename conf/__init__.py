@@ -1,0 +1,1 @@
+"""Hydra YAML: `config.yaml` and one folder per group."""

@@ -1,0 +1,1 @@
+"""Baselines, foundation models, and users' functions and files."""
