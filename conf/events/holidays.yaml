@@ -1,0 +1,3 @@
+# @package events.holidays
+# The public holidays of dataset.country.
+{}
