@@ -101,7 +101,8 @@ def _mean_distance(first: Array, second: Array) -> Array:
         for start in range(0, windows, block):
             distance = first[start : start + block] - second[start : start + block]
             np.abs(distance, out=distance).sum(axis=1, out=sums[start : start + block])
-    return sums / steps
+    sums /= steps
+    return sums
 
 
 def _where(window: int, values: Array) -> str:

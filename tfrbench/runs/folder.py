@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,10 @@ WINDOWS = "windows.jsonl"
 METRICS = "metrics.json"
 CALLS = "calls.jsonl"
 REPORT = "report.html"
+SERIES = "series.csv"
 AUDIT = "audit.json"
+RETRIED = "retried.jsonl"
+FILES = (CONFIG, MANIFEST, DATA, WINDOWS, METRICS, CALLS, REPORT, SERIES, AUDIT, RETRIED)
 
 
 @dataclass(frozen=True)
@@ -85,14 +89,19 @@ class RunFolder:
         except (OSError, ValueError) as error:
             raise self._damaged(DATA, error) from error
 
-    def write(self, name: str, text: str) -> None:
-        """Replace a file in one step, so that a crash leaves the old one or the new one."""
+    @contextmanager
+    def replacing(self, name: str) -> Iterator[Path]:
+        """A draft that replaces a file in one step, so that a crash leaves the old one or the new one."""
         draft = self.path / f".{name}.{os.getpid()}.tmp"
         try:
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+            yield draft
             draft.replace(self.path / name)
         finally:
             draft.unlink(missing_ok=True)
+
+    def write(self, name: str, text: str) -> None:
+        with self.replacing(name) as draft:
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
 
     def write_json(self, name: str, content: Mapping[str, Any]) -> None:
         self.write(name, json.dumps(content, indent=2, allow_nan=False) + "\n")
