@@ -1,0 +1,1 @@
+"""Statistics, terminal tables and HTML: views of run folders."""
