@@ -10,13 +10,14 @@ from .timeline import Entry, Span, Timeline, span_of
 
 if TYPE_CHECKING:
     from .calendar import HolidayCalendar
+    from .wikipedia import CurrentEvents
 
 
 class EventSources:
     """Safe to share between threads. Events come in order of time, then of text."""
 
-    def __init__(self, calendar: "HolidayCalendar | None") -> None:
-        self._calendar = calendar
+    def __init__(self, calendar: "HolidayCalendar | None", news: "CurrentEvents | None") -> None:
+        self._calendar, self._news = calendar, news
         self._own: dict[str, tuple[Sequence[Event], Timeline]] = {}
 
     def find(self, view: ForecastView, queries: Sequence[str] = (), own: Sequence[Event] = ()) -> tuple[Event, ...]:
@@ -24,7 +25,10 @@ class EventSources:
         span = span_of(view.description)
         if span is None:
             return ()
-        return _in_order(self._listed(view.description.series, span, own))
+        entries = self._listed(view.description.series, span, own)
+        if self._news:
+            entries += self._news.with_hindsight(span, " ".join([view.description.text, *queries]))
+        return _in_order(entries)
 
     def known(self, view: ForecastView, own: Sequence[Event] = ()) -> tuple[tuple[Event, ...], int]:
         """The events that touch the window and were public at its cutoff, and how many others were withheld."""
@@ -32,6 +36,8 @@ class EventSources:
         if span is None:
             return (), 0
         entries = self._listed(view.description.series, span, own)
+        if self._news:
+            entries += self._news.at_cutoff(span, view.description.text)
         cutoff = span.cutoff.timestamp()
         public = [found for found in entries if found.published <= cutoff]
         return _in_order(public), len(entries) - len(public)
@@ -55,12 +61,16 @@ def open_sources(
     settings: EventsSettings, *, country: str | None, cache_dir: Path, offline: bool = False
 ) -> EventSources:
     """Check the settings and read the user's file. Nothing goes online until a window asks; `offline`, never."""
-    calendar = None
+    calendar = news = None
     if settings.holidays is not None and country:
         from .calendar import HolidayCalendar
 
         calendar = HolidayCalendar(country)
-    return EventSources(calendar)
+    if settings.wikipedia is not None:
+        from .wikipedia import CurrentEvents
+
+        news = CurrentEvents(settings.wikipedia, cache_dir, offline)
+    return EventSources(calendar, news)
 
 
 def _in_order(entries: list[Entry]) -> tuple[Event, ...]:
