@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..data.series import Series, Window
+from .records import WindowRecord
 
 _DETAILS = ("channels", "season", "description", "timezone", "pending", "dated")
 
@@ -47,6 +48,18 @@ def read_series(path: Path) -> dict[str, Series]:
         series[one["id"]] = Series(times=times[rows], values=values[rows, : len(channels)], channels=channels, **one)
         start = rows.stop
     return series
+
+
+def stored_window(record: WindowRecord, series: Mapping[str, Series], fill: bool = False) -> Window:
+    """The window that a record is about, cut from the run's own data."""
+    start, split, stop = record["rows"]
+    return Window(record["id"], series[record["series"]], start, split, stop, fill)
+
+
+def same_values(first: Window, second: Window) -> bool:
+    return first.split - first.start == second.split - second.start and np.array_equal(
+        first.series.values[first.start : first.stop], second.series.values[second.start : second.stop], equal_nan=True
+    )
 
 
 def fingerprint(windows: Iterable[Window]) -> str:

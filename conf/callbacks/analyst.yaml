@@ -1,0 +1,2 @@
+# The built-in statistical reasoner in every role.
+name: analyst

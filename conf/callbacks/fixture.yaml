@@ -1,0 +1,6 @@
+# Authored roles on an authored straight line: a check of the machinery.
+defaults:
+  - override /dataset: fixture
+  - _self_
+
+name: fixture

@@ -1,0 +1,2 @@
+# The model of llm=PRESET in every role.
+name: llm

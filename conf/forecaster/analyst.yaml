@@ -1,0 +1,3 @@
+# The built-in statistical reasoner.
+name: analyst
+kind: analyst

@@ -1,0 +1,3 @@
+# The model of llm=PRESET; forecaster.mode is reasoning, direct or events.
+name: llm
+kind: llm

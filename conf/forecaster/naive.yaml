@@ -1,0 +1,3 @@
+# The last value, held.
+name: naive
+kind: naive

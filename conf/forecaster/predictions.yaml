@@ -1,0 +1,3 @@
+# Forecasts made elsewhere: forecaster.path=FILE.
+name: predictions
+kind: predictions

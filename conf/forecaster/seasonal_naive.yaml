@@ -1,0 +1,3 @@
+# The last season, repeated.
+name: seasonal_naive
+kind: seasonal_naive

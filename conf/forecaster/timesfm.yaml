@@ -1,0 +1,3 @@
+# TimesFM 2.5.
+name: timesfm
+kind: timesfm

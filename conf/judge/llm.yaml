@@ -1,0 +1,2 @@
+# Four dimensions, graded by the model of llm@models.judge=PRESET.
+name: llm

@@ -1,0 +1,2 @@
+# Leave the reasoning unjudged.
+name: none

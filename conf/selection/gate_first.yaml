@@ -1,0 +1,2 @@
+# A passing candidate beats a failing one; then least MASE.
+name: gate_first

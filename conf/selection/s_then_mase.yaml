@@ -1,0 +1,2 @@
+# Highest S; a tie goes to the lower MASE.
+name: s_then_mase

@@ -1,0 +1,2 @@
+# Least MASE + selection.weight × (5 − S).
+name: weighted

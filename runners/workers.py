@@ -1,0 +1,144 @@
+"""Run windows in this thread, on threads or in processes. The procedures themselves know nothing of it."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Any, TypeAlias
+
+from tfrbench.data.series import Window
+from tfrbench.llm.session import Session
+from tfrbench.protocol import WindowUnfinished
+from tfrbench.runs.records import WindowRecord
+
+from .dispatch import make_runner
+from .plan import Plan
+from .processes import helper_process
+from .runner import Runner
+
+Batch: TypeAlias = Sequence[int]  # positions among the plan's windows
+Result: TypeAlias = WindowRecord | WindowUnfinished
+Lane: TypeAlias = Callable[[Batch], Iterable[Result]]
+
+_PER_MESSAGE = 16  # windows that go to a process at once: few enough that a kill loses little
+
+
+@dataclass
+class _Worker:
+    runner: Runner
+    windows: Sequence[Window]
+
+
+_worker: _Worker | None = None  # in a worker process
+
+
+def execute(plan: Plan, runner: Runner, session: Session | None, done: Collection[str]) -> Iterator[Result]:
+    """The result of each window that is not `done`, as it ends."""
+    config, windows = plan.config, plan.dataset.windows
+    here = partial(_run_batch, runner, windows)
+    if runner.batch_size > 1:
+        # Rounding may depend on a batch's size, so a resumed run makes the same batches as an undisturbed one.
+        for batch in _batches(range(len(windows)), runner.batch_size):
+            if any(windows[position].id not in done for position in batch):
+                yield from (one for one in here(batch) if isinstance(one, Exception) or one["id"] not in done)
+        return
+
+    left = [position for position, window in enumerate(windows) if window.id not in done]
+    in_processes = config.workers > 1 and not (session or plan.predictions or plan.forecasts_from)
+    size = _PER_MESSAGE if in_processes else 1
+    # A unit goes to one lane, in order. For a user's function it is a whole series: one window's future is the next
+    # one's history, so the function must meet them in cutoff order.
+    if config.user_functions():
+        by_series = groupby(left, key=lambda position: windows[position].series.id)
+        units = [_batches(list(positions), size) for _, positions in by_series]
+    else:
+        units = [[batch] for batch in _batches(left, size)]
+    count = min(len(units), session.concurrency if session else config.workers if in_processes else 1)
+
+    if count <= 1:
+        for unit in units:
+            yield from _run_unit(here, [[position] for batch in unit for position in batch])
+    elif session:
+        yield from _on_lanes([here] * count, units, session.stop)
+    else:
+        with ExitStack() as stack:
+            yield from _on_lanes([_process_lane(plan, count, stack) for _ in range(count)], units, stack.close)
+
+
+def _batches(positions: Sequence[int], size: int) -> list[Batch]:
+    return [positions[start : start + size] for start in range(0, len(positions), size)]
+
+
+def _run_batch(runner: Runner, windows: Sequence[Window], batch: Batch) -> Iterator[Result]:
+    try:
+        yield from runner.run([windows[position] for position in batch])
+    except WindowUnfinished as error:
+        yield error
+
+
+def _run_unit(lane: Lane, unit: Sequence[Batch]) -> Iterator[Result]:
+    """It ends at an unfinished window, so that a resumed run, too, meets a series in cutoff order."""
+    for batch in unit:
+        for result in lane(batch):
+            yield result
+            if isinstance(result, WindowUnfinished):
+                return
+
+
+def _on_lanes(lanes: Sequence[Lane], units: Sequence[Sequence[Batch]], halt: Callable[[], None]) -> Iterator[Result]:
+    """Each lane takes the next unit when it is free. After a lane's error, the others end the window they are in."""
+    waiting = iter(units)
+    results: queue.SimpleQueue[Result | None] = queue.SimpleQueue()
+    errors: list[BaseException] = []
+
+    def drive(lane: Lane) -> None:
+        try:
+            while not errors and (unit := next(waiting, None)) is not None:
+                for result in _run_unit(lane, unit):
+                    results.put(result)
+                    if errors:
+                        break
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            results.put(None)
+
+    try:
+        for lane in lanes:
+            threading.Thread(target=drive, args=(lane,), daemon=True).start()
+        for _ in lanes:
+            yield from iter(results.get, None)
+    except BaseException as error:
+        errors.append(error)
+        halt()
+        raise
+    if errors:
+        raise errors[0]
+
+
+def _process_lane(plan: Plan, count: int, stack: ExitStack) -> Lane:
+    threads = str(max(1, (os.cpu_count() or 1) // count))
+    process = helper_process({name: os.environ.get(name, threads) for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")})
+    stack.callback(process.shutdown, kill_workers=True)
+    started = process.submit(_start_worker, plan)
+
+    def lane(batch: Batch) -> Any:
+        started.result()
+        return process.submit(_work, batch).result()
+
+    return lane
+
+
+def _start_worker(plan: Plan) -> None:
+    global _worker
+    _worker = _Worker(make_runner(plan, None), plan.dataset.windows)
+
+
+def _work(batch: Batch) -> list[Result]:
+    assert _worker is not None
+    here = partial(_run_batch, _worker.runner, _worker.windows)
+    return list(_run_unit(here, [[position] for position in batch]))

@@ -1,0 +1,1 @@
+"""Judges of the reasoning, apart from the numbers."""
