@@ -19,9 +19,7 @@ def print_run(run: RunFolder, console: Console) -> None:
     label = manifest["protocol"]
     metrics = run.metrics() or compute_metrics(run.records(), label, manifest["seed"])
 
-    console.print()
-    say(console, label, "bold green" if label == HELDOUT else "bold yellow")
-    say(console, MEANINGS[label])
+    print_label(label, console)
     say(console, standing(manifest), "dim")
     console.print()
     subject = f"{manifest['model']} on {manifest['dataset']}, {manifest['scoring']} scoring"
@@ -54,6 +52,12 @@ def print_run(run: RunFolder, console: Console) -> None:
         say(console, f"{counted(metrics['llm_calls'], 'LLM call')}{cost}.")
     for note in manifest.get("notes") or ():
         say(console, f"Note: {note}", "yellow")
+
+
+def print_label(label: str, console: Console) -> None:
+    console.print()
+    say(console, label, "bold green" if label == HELDOUT else "bold yellow")
+    say(console, MEANINGS[label])
 
 
 def say(console: Console, text: str, style: str = "") -> None:
