@@ -1,0 +1,177 @@
+"""Put an outlook's curves into a plan's few, rounded statements."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..protocol import Array
+from .plan import Effect, Leg, Pattern, Plan, outside, trend
+from .timeline import Cycle, Integers, Timeline
+from .wording import DAY_GROUPS, cycle_steps
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """One channel's expected path: its `level`, and `normal`, which adds the seasonal pattern of `cycle` to it.
+
+    `noise` is the history's typical one-step change: differences far below it are not worth a word.
+    """
+
+    level: Array
+    normal: Array
+    noise: float
+    cycle: Cycle | None = None
+    length: int = 1
+    effects: tuple[Effect, ...] = ()
+    floor: float | None = None
+
+
+@dataclass(frozen=True)
+class Detail:
+    """How much a plan spells out. `rounding` and `tolerance` are shares of the noise."""
+
+    rounding: float
+    tolerance: float
+    legs: int
+    slots: int
+
+
+FULL = Detail(rounding=0.08, tolerance=0.06, legs=4, slots=53)
+BRIEF = Detail(rounding=0.2, tolerance=0.2, legs=2, slots=12)
+
+_FINEST_PERCENT = 0.01
+
+
+def draft(outlook: Outlook, timeline: Timeline, detail: Detail = FULL) -> Plan:
+    """The plan whose numbers come closest to the outlook."""
+    floor, grain, tolerance = outlook.floor, detail.rounding * outlook.noise, detail.tolerance * outlook.noise
+    level, normal = outlook.level, outlook.normal
+    if floor is not None:
+        level, normal = np.maximum(level, floor), np.maximum(normal, floor)
+    ordinary = outside([effect.period for effect in outlook.effects], timeline.horizon)
+    average = float(normal[ordinary].mean())
+    lowest = float(level.min())
+    percent = min(average, lowest) > max(grain, level.max() / 10) and normal.min() >= 0
+    percent = bool(percent and 100 * grain / average >= _FINEST_PERCENT)
+    unit = average / 100 if percent else 1.0  # what a size of 1 stands for
+    size_grain = min(grain / unit, 1.0) if percent else grain
+
+    patterns: tuple[Pattern, ...] = ()
+    if outlook.cycle is not None:
+        shape = normal / level if percent else normal - level
+        sizes = 100 * (shape / shape[ordinary].mean() - 1) if percent else shape - shape[ordinary].mean()
+        patterns = _patterns(sizes, outlook, timeline, percent, size_grain, tolerance / unit, detail.slots)
+    cycle = cycle_steps(patterns, timeline)
+    width = cycle if 2 * cycle <= timeline.horizon else 1
+    legs = _legs(level, width, percent, size_grain, tolerance, detail.legs)
+    if percent and legs and trend(legs, timeline.horizon)[0].min() <= 0:
+        legs = _legs(level, width, False, grain, tolerance, detail.legs)
+
+    effects = []
+    for effect in outlook.effects:
+        worth = float(np.abs(normal[slice(*effect.period)]).mean()) / 100 if effect.percent else 1.0
+        if abs(effect.size) * worth > tolerance:
+            size = rounded(effect.size, min(grain / worth, 1.0) if effect.percent else grain)
+            effects.append(Effect(effect.name, effect.period, size, effect.percent))
+    if len(effects) < len(outlook.effects):
+        average = float(normal[outside([effect.period for effect in effects], timeline.horizon)].mean())
+    near_floor = floor is not None and (
+        normal.min() - floor <= outlook.noise or any(e.size < 0 and not e.percent for e in effects)
+    )
+    average = rounded(average, min(grain, abs(average) / 10) if abs(average) > grain else grain)
+    return Plan(average, legs, patterns, tuple(e for e in effects if e.size), floor if near_floor else None)
+
+
+def rounded(value: float, grain: float) -> float:
+    """To the largest power of ten that is no coarser than `grain`."""
+    return round(float(value), _digits(grain)) + 0.0  # adding 0.0 turns −0.0 into 0.0
+
+
+def _digits(grain: float) -> int:
+    return -math.floor(math.log10(max(grain, 1e-300)))
+
+
+def _legs(level: Array, width: int, percent: bool, grain: float, tolerance: float, most: int) -> tuple[Leg, ...]:
+    horizon = len(level)
+    if level.max() - level.min() <= 2 * tolerance:
+        return ()
+    starts = np.append(np.arange(0, horizon - 2 * width + 1, width), horizon - width)
+    sums = np.concatenate([[0], np.cumsum(level - level[0])])
+    means = level[0] + (sums[starts + width] - sums[starts]) / width
+    # A bend costs a sentence, so a long horizon earns more of them.
+    knots = _corners(starts, means, 2 * tolerance, min(most, 1 + horizon // 6) + 1)
+    legs, reached = [], means[0]
+    for first, last in zip(knots, knots[1:], strict=False):
+        change = means[last] - reached
+        size = 0.0 if abs(change) <= tolerance else rounded(100 * change / reached if percent else change, grain)
+        reached += reached * size / 100 if percent else size
+        start, end = int(starts[first]), int(starts[last])
+        legs.append(Leg((start, start + width), (end, end + width), size, percent and size != 0))
+    return tuple(legs) if any(leg.size for leg in legs) else ()
+
+
+def _corners(x: Integers, y: Array, tolerance: float, most: int) -> list[int]:
+    """At most `most` points, the ends among them, such that lines through them stay near all the others."""
+    chosen = sorted({0, len(x) - 1})
+    while len(chosen) < most:
+        gaps = np.abs(y - np.interp(x, x[chosen], y[chosen]))
+        worst = int(gaps.argmax())
+        if gaps[worst] <= tolerance or worst in chosen:
+            break
+        chosen = sorted([*chosen, worst])
+    return chosen
+
+
+def _patterns(
+    sizes: Array, outlook: Outlook, timeline: Timeline, percent: bool, grain: float, tolerance: float, most: int
+) -> tuple[Pattern, ...]:
+    assert outlook.cycle is not None
+    if np.abs(sizes).max() <= 2 * tolerance:
+        return ()
+    cycle, digits = outlook.cycle, _digits(grain)
+    slots = timeline.slots(cycle, outlook.length)[timeline.past :]
+    groups: list[tuple[int, ...]] = [()]
+    if cycle == "clock":
+        weekdays = timeline.weekdays[timeline.past :]
+        groups = _similar_days(weekdays, slots, sizes, 2 * tolerance)
+    patterns = []
+    for days in groups:
+        rows = np.array([day in days for day in range(7)])[weekdays] if days else slice(None)
+        counts = np.bincount(slots[rows])
+        present = np.flatnonzero(counts)
+        means = np.bincount(slots[rows], sizes[rows])[present] / counts[present]
+        if cycle not in ("clock", "position"):
+            kept = np.flatnonzero(np.abs(means) > max(tolerance / 2, 10.0**-digits / 2))
+        elif len(present) > most:
+            kept = np.array(_corners(present, means, tolerance, most))
+        else:
+            kept = np.arange(len(present))
+        if len(kept):
+            stated = tuple(round(size, digits) + 0.0 for size in means[kept].tolist())
+            patterns.append(Pattern(cycle, tuple(present[kept].tolist()), stated, percent, days, outlook.length))
+    return tuple(patterns)
+
+
+def _similar_days(weekdays: Integers, slots: Integers, sizes: Array, tolerance: float) -> list[tuple[int, ...]]:
+    """The horizon's weekdays, in groups that can share one hourly profile."""
+    columns = (np.cumsum(np.bincount(slots) > 0) - 1)[slots]
+    table = np.full((7, columns.max() + 1), np.nan)
+    table[weekdays, columns] = sizes
+    present = np.flatnonzero(np.bincount(weekdays)).tolist()
+    gaps = np.abs(table[:, None] - table)
+    shared = np.isfinite(gaps).sum(axis=2)
+    near = (np.nansum(gaps, axis=2) <= tolerance * shared).tolist()
+    groups: list[list[int]] = []
+    for day in present:
+        group = next((group for group in groups if all(near[day][other] for other in group)), None)
+        if group is None:
+            groups.append([day])
+        else:
+            group.append(day)
+    # "On weekdays" reads better than a list, and is as true where the other weekdays don't occur.
+    named = {tuple(day for day in days if day in present): days for days in reversed(DAY_GROUPS.values())}
+    return [
+        named.get(tuple(group), tuple(group)) if len(group) > 1 or len(groups) == 1 else tuple(group)
+        for group in groups
+    ]
