@@ -1,9 +1,11 @@
 """The judge that a config asks for."""
 
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import TypeAlias
 
 from tfrbench.judging.claims import judge_claims
+from tfrbench.judging.rubric import RubricJudge
 from tfrbench.llm.session import Session
 from tfrbench.protocol import Array, ForecastView
 from tfrbench.runs.records import JudgeRecord
@@ -17,4 +19,46 @@ Judge: TypeAlias = Callable[[ForecastView, Array, Array | None, str | None], Jud
 def make_judge(config: Config, session: Session | None) -> Judge | None:
     if config.judge.name == "none":
         return None
-    return lambda view, forecast, outcome, reference: judge_claims(view, forecast, outcome)
+    if not config.judge.uses_llm:
+        return lambda view, forecast, outcome, reference: judge_claims(view, forecast, outcome)
+    assert session is not None
+    rubric = RubricJudge(session, config.judge.repeats, _forecaster_names(config))
+    return lambda view, forecast, outcome, reference: rubric.judge(view, forecast, reference)
+
+
+def judge_notes(config: Config) -> list[str]:
+    """What a reader of this run's verdicts should know."""
+    judge = config.models.get("judge")
+    if config.protocol == "reference" or not config.judge.uses_llm or judge is None or not judge.model:
+        return []
+    notes = []
+    forecaster = _forecaster_model(config)
+    if forecaster and _bare(forecaster) == _bare(judge.model):
+        notes.append(
+            f"{judge.model} judges its own reasoning, and models tend to favour their own. "
+            "Choose another as models.judge.model."
+        )
+    if config.judge.name == "llm" and not config.references:
+        notes.append("Forecasting correctness and event relevance are unscored without references=RUN.")
+    if config.judge.name == "llm" and config.judge.repeats > 1 and judge.temperature == 0:
+        notes.append("At models.judge.temperature=0 the judge's repeats hardly differ, so their deviation says little.")
+    return notes
+
+
+def _forecaster_model(config: Config) -> str | None:
+    if "forecaster" not in config.llm_roles():
+        return None
+    llm = config.models.get("forecaster", config.llm)
+    return config.forecaster.model or (llm.model if llm else None)
+
+
+def _forecaster_names(config: Config) -> tuple[str, ...]:
+    """A label that is a plain word or number, such as `trend` or `2`, would blank part of the reasoning."""
+    label, model = config.forecaster.name, _forecaster_model(config)
+    distinctive = label != config.forecaster.kind and not label.isalpha() and any(map(str.isalpha, label))
+    return (*([label] if distinctive else []), *([model, _bare(model)] if model else []))
+
+
+def _bare(model: str) -> str:
+    """One provider's `openai/gpt-4o` is another's `gpt-4o`."""
+    return PurePath(model).name.lower() or model
