@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 from urllib.parse import urlsplit
 
+import yaml
 from pydantic import AfterValidator, Field, JsonValue, ValidationError, model_validator
 
 from tfrbench.data.settings import DatasetSettings
@@ -141,6 +142,9 @@ class Config(Settings):
     def data_path(self) -> Path | None:
         return Path(self.data_dir) if self.data_dir else None
 
+    def as_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with dotted keys set, checked again."""
         plain = self.model_dump(mode="json")
@@ -150,7 +154,9 @@ class Config(Settings):
             for parent in parents:
                 section = section.get(parent)  # type: ignore[assignment]
                 if not isinstance(section, dict):
-                    raise UserError(f"{key} can't be set: this run has no {parent}. Choose one first, as {parent}=NAME.")
+                    raise UserError(
+                        f"{key} can't be set: this run has no {parent}. Choose one first, as {parent}=NAME."
+                    )
             section[last] = value
         return self.checked(plain)
 
@@ -191,7 +197,9 @@ def _fault(detail: Mapping[str, Any], plain: Any) -> str:
     if detail["type"] == "extra_forbidden":
         return unknown_key(key)
     message = str(detail["msg"]).removeprefix("Value error, ").replace("Input should be", "expected")
-    return f"{key}: {message}" if isinstance(detail["input"], Mapping) else f"{key}={detail['input']}: {message}"
+    # A model's keys aren't echoed: an API key may have been pasted into one.
+    unshown = isinstance(detail["input"], Mapping) or key.endswith(("api_key_env", "base_url"))
+    return f"{key}: {message}" if unshown else f"{key}={detail['input']}: {message}"
 
 
 def _refuse_secrets(plain: Mapping[str, Any]) -> None:

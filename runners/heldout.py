@@ -21,10 +21,11 @@ from tfrbench.protocol import (
 )
 from tfrbench.runs.records import WindowRecord
 from tfrbench.runs.references import accepted_references
+from tfrbench.runs.stored_data import series_of
 from tfrbench.runs.windows import bare_record, heldout_record
 
 from .config import Config
-from .judges import make_judge
+from .judges import judge_notes, make_judge
 from .plan import Plan
 from .runner import baseline_mase, entering, event_sources
 
@@ -42,7 +43,7 @@ class _Case:
 class HeldoutRunner:
     def __init__(self, plan: Plan, session: Session | None) -> None:
         config = self._config = plan.config
-        self._session, self._predictions = session, plan.predictions
+        self._plan, self._session, self._predictions = plan, session, plan.predictions
         self._sources = event_sources(config)
         self._references = accepted_references(config.references, plan.dataset.windows)
         self._judge = make_judge(config, session)
@@ -51,6 +52,7 @@ class HeldoutRunner:
         self.batch_size: int = getattr(self._forecaster, "batch_size", 1)
         revision = getattr(self._forecaster, "revision", None)
         self.revisions = {self.name: revision} if revision else {}
+        self.notes = [*self._sources.notes(series_of(plan.dataset.windows)), *judge_notes(config)]
 
     def run(self, windows: Sequence[Window]) -> Iterator[WindowRecord]:
         cases = []
@@ -64,7 +66,7 @@ class HeldoutRunner:
             known, withheld = self._sources.known(view, window.series.events)
             cases.append(_Case(window, view.with_events(known) if known else view, evaluator, withheld))
         for case, forecaster in zip(cases, self._forecasters(cases), strict=True):
-            with entering(case.window, self._config, self._session):
+            with entering(case.window, self._plan, self._session):
                 record = self._record(case, forecaster)
             yield record
 

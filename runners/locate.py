@@ -31,7 +31,9 @@ def _folder(name: str, uri: str | None) -> Path:
         raise UserError(f"{name} does not exist. Give a run's folder, or its MLflow run id.")
     folder = tracking.folder_of(name, tracking.resolve_uri(uri))
     if folder is None:
-        raise UserError(f"MLflow has no tfrbench run {name}. Point MLFLOW_TRACKING_URI at its store, or give its folder.")
+        raise UserError(
+            f"MLflow has no tfrbench run {name}. Point MLFLOW_TRACKING_URI at its store, or give its folder."
+        )
     if not folder.exists():
         raise UserError(f"MLflow run {name} was in {folder}, which is gone. Give the folder where it is now.")
     return folder

@@ -3,7 +3,7 @@
 import hashlib
 import random
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +25,10 @@ class Plan:
     dataset: Dataset
     predictions: "Predictions | None" = None
     forecasts_from: RunFolder | None = None
+    attempts: dict[str, int] = field(default_factory=dict)  # how often each window has failed and been retried
+
+    def llm_roles(self) -> list[str]:
+        return [role for role in self.config.llm_roles() if role == "judge" or self.forecasts_from is None]
 
 
 def make_plan(config: Config) -> Plan:

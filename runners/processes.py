@@ -1,11 +1,39 @@
-"""Helper processes that never outlive the run."""
+"""Signals that stop a run in good order, and helper processes that never outlive it."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
+
+
+@contextmanager
+def interrupted_by_signals() -> Iterator[None]:
+    """Treat SIGTERM and SIGHUP like Ctrl-C, unless a launcher has a use for them."""
+    before: dict[int, Any] = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGUSR2") if hasattr(signal, name)):
+            handler = signal.getsignal(number)
+            if handler is signal.SIG_DFL and number.name != "SIGUSR2":
+                before[number] = signal.signal(number, signal.default_int_handler)
+            elif callable(handler) and number.name == "SIGUSR2":
+                before[number] = signal.signal(number, partial(_as_interrupt, handler))
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _as_interrupt(handler: Callable[..., object], *arguments: object) -> None:
+    """submitit ends a job for requeueing by raising in whatever is running, which would pass for a model's fault."""
+    try:
+        handler(*arguments)
+    except (Exception, SystemExit) as error:
+        raise KeyboardInterrupt from error
 
 
 def helper_process(environment: Mapping[str, str] | None = None) -> Any:

@@ -10,6 +10,7 @@ from tfrbench.data.series import Window
 from tfrbench.errors import UserError
 from tfrbench.forecasters.custom import load_function
 from tfrbench.judging.claims import consistency
+from tfrbench.llm.dry_run import rehearse_reference
 from tfrbench.llm.session import Session
 from tfrbench.protocol import (
     Event,
@@ -21,6 +22,7 @@ from tfrbench.protocol import (
     selection_policy,
 )
 from tfrbench.runs.records import WindowRecord
+from tfrbench.runs.stored_data import series_of
 from tfrbench.runs.windows import bare_record, reference_record
 
 from .config import Config
@@ -35,7 +37,7 @@ class ReferenceRunner:
         config, windows = plan.config, plan.dataset.windows
         if all(window.outcome is None for window in windows):
             raise UserError(f"{plan.dataset.name} has no outcomes, and construction needs them. Use protocol=heldout.")
-        self._config, self._session = config, session
+        self._plan, self._session = plan, session
         self._sources = event_sources(config)
         self._own_events = {window.series.id: window.series.events for window in windows}
         # A user's function runs for one candidate at a time: it need not be safe in threads.
@@ -43,16 +45,21 @@ class ReferenceRunner:
         self._map = session.map if session and parallel else map
 
         functions = {target: load_function(target) for target in dict.fromkeys(config.user_functions())}
-        roles = {role: functions.get(source) or self._built_in(source, role) for role, source in config.callbacks.by_role().items()}
+        roles = {
+            role: functions.get(source) or self._built_in(source, role)
+            for role, source in config.callbacks.by_role().items()
+        }
         select = functions.get(config.callbacks.select or "")
         self._models = ReferenceModels(
             **roles, select=select or selection_policy(config.selection.name, config.selection.weight)
         )
         self.name = _name(config)
         self.revisions: dict[str, str] = {}
+        self.notes = self._sources.notes(series_of(windows))
 
     def run(self, windows: Sequence[Window]) -> Iterator[WindowRecord]:
-        config = self._config
+        config = self._plan.config
+        build = rehearse_reference if config.dry_run else build_reference
         for window in windows:
             try:
                 evaluator = window.evaluator(config.scoring)
@@ -62,8 +69,8 @@ class ReferenceRunner:
                 yield bare_record(window, "rejected", str(rejection)) | {"accepted": False, "rounds": 0}
                 continue
             view = window.view()
-            with entering(window, config, self._session):
-                reference = build_reference(
+            with entering(window, self._plan, self._session):
+                reference = build(
                     view,
                     evaluator,
                     self._models,

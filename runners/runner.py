@@ -15,7 +15,7 @@ from tfrbench.protocol import ForecastView, OutcomeEvaluator
 from tfrbench.runs.records import WindowRecord
 
 from .config import Config
-from .plan import seed_globals, window_seed
+from .plan import Plan, seed_globals, window_seed
 
 
 class Runner(Protocol):
@@ -32,6 +32,10 @@ class Runner(Protocol):
     @property
     def revisions(self) -> dict[str, str]: ...
 
+    @property
+    def notes(self) -> Sequence[str]:
+        """What the user should know before trusting the results."""
+
     def run(self, windows: Sequence[Window]) -> Iterator[WindowRecord]: ...
 
 
@@ -41,11 +45,11 @@ def event_sources(config: Config) -> EventSources:
     return open_sources(config.events, country=config.dataset.country, cache_dir=cache_dir, offline=offline)
 
 
-def entering(window: Window, config: Config, session: Session | None) -> AbstractContextManager[object]:
+def entering(window: Window, plan: Plan, session: Session | None) -> AbstractContextManager[object]:
     """Make ready for one window's calls."""
-    if config.user_functions():
-        seed_globals(window_seed(config.seed, window.id))
-    return session.window(window.id) if session else nullcontext()
+    if plan.config.user_functions():
+        seed_globals(window_seed(plan.config.seed, window.id))
+    return session.window(window.id, plan.attempts.get(window.id, 0)) if session else nullcontext()
 
 
 def baseline_mase(view: ForecastView, evaluator: OutcomeEvaluator | None) -> float | None:

@@ -3,7 +3,7 @@
 import os
 import queue
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -36,7 +36,9 @@ class _Worker:
 _worker: _Worker | None = None  # in a worker process
 
 
-def execute(plan: Plan, runner: Runner, session: Session | None, done: Collection[str]) -> Iterator[Result]:
+def execute(
+    plan: Plan, runner: Runner, session: Session | None, done: Collection[str]
+) -> Generator[Result, None, None]:
     """The result of each window that is not `done`, as it ends."""
     config, windows = plan.config, plan.dataset.windows
     here = partial(_run_batch, runner, windows)
@@ -122,7 +124,9 @@ def _on_lanes(lanes: Sequence[Lane], units: Sequence[Sequence[Batch]], halt: Cal
 
 def _process_lane(plan: Plan, count: int, stack: ExitStack) -> Lane:
     threads = str(max(1, (os.cpu_count() or 1) // count))
-    process = helper_process({name: os.environ.get(name, threads) for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")})
+    process = helper_process(
+        {name: os.environ.get(name, threads) for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")}
+    )
     stack.callback(process.shutdown, kill_workers=True)
     started = process.submit(_start_worker, plan)
 

@@ -13,6 +13,8 @@ from .protocol import (
     selection_policy,
 )
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Description",
     "Event",

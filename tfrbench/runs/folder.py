@@ -2,6 +2,8 @@
 
 import json
 import os
+import secrets
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,6 +31,11 @@ RETRIED = "retried.jsonl"
 FILES = (CONFIG, MANIFEST, DATA, WINDOWS, METRICS, CALLS, REPORT, SERIES, AUDIT, RETRIED)
 
 
+def new_run_name() -> str:
+    """A folder name that sorts by time, and that runs started in the same second don't share."""
+    return f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{secrets.token_hex(3)}"
+
+
 @dataclass(frozen=True)
 class RunFolder:
     """Reads and writes one run's files. Nothing is cached: another process may be adding to them."""
@@ -48,6 +55,10 @@ class RunFolder:
 
     def manifest(self) -> dict[str, Any]:
         return self._read_object(MANIFEST)
+
+    def sweep_folder(self) -> Path | None:
+        relative = self.manifest().get("sweep_folder")
+        return (self.path / relative).resolve() if relative else None
 
     def config(self) -> dict[str, Any]:
         try:

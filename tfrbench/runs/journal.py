@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -57,15 +58,21 @@ def appending(run: RunFolder) -> Iterator[Callable[[WindowRecord], None]]:
         os.fsync(file.fileno())
 
 
-def set_aside_failed(run: RunFolder) -> int:
-    """Move the failed windows to `retried.jsonl`, so that they count as unfinished. Returns how many."""
+def set_aside_failed(run: RunFolder) -> None:
+    """Move the failed windows to `retried.jsonl`, so that they count as unfinished."""
     failed = [record for record in run.records() if record["status"] == "failed"]
     if failed:
-        with (run.path / RETRIED).open("ab") as file:
-            file.writelines(map(_line, failed))
+        earlier = (run.path / RETRIED).read_bytes() if (run.path / RETRIED).exists() else b""
+        with run.replacing(RETRIED) as draft:
+            draft.write_bytes(earlier + b"".join(map(_line, failed)))
         with run.replacing(WINDOWS) as draft, draft.open("wb") as file:
             file.writelines(_line(record) for record in run.records() if record["status"] != "failed")
-    return len(failed)
+
+
+def attempts(run: RunFolder) -> Counter[str]:
+    """How often each window has been set aside."""
+    lines = (run.path / RETRIED).read_bytes().splitlines() if (run.path / RETRIED).exists() else []
+    return Counter(json.loads(line)["id"] for line in lines)
 
 
 def result_hash(record: Mapping[str, Any]) -> str:

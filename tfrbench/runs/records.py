@@ -1,5 +1,6 @@
 """A window's line in `windows.jsonl`. A score that does not apply is None, never zero."""
 
+from datetime import datetime
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 from ..protocol import Event
@@ -122,3 +123,9 @@ def event_record(event: Event) -> EventRecord:
         "end_time": event.end_time.isoformat() if event.end_time else None,
         "series": event.series,
     }
+
+
+def stored_event(record: EventRecord) -> Event:
+    published, end = (text and datetime.fromisoformat(text) for text in (record["published_at"], record["end_time"]))
+    start = datetime.fromisoformat(record["event_time"])
+    return Event(record["text"], record["source_url"], published or None, start, end or None, record["series"])

@@ -91,7 +91,9 @@ def log_run(run: RunFolder, uri: str) -> str:
     if run_id is None:
         tags = {"run_key": manifest["run_key"]}
         if manifest["sweep"]:
-            tags["mlflow.parentRunId"] = _sweep_parent(client, experiment, manifest["sweep"], run.path.parent)
+            tags["mlflow.parentRunId"] = _sweep_parent(
+                client, experiment, manifest["sweep"], run.sweep_folder() or run.path
+            )
         run_id = str(client.create_run(experiment, tags=tags, run_name=manifest["name"]).info.run_id)
 
     logged = client.get_run(run_id).data
@@ -100,8 +102,9 @@ def log_run(run: RunFolder, uri: str) -> str:
     tags |= {"label": label, "run_folder": str(run.path), "mlflow.note.content": f"`{label}`\n\n{MEANINGS[label]}"}
     # A param can't be changed, and a resumed run may have a new budget: resolved.yaml has the latest.
     params = [Param(key, value) for key, value in dict(_flattened(config)).items() if key not in logged.params]
+    figures = manifest.get("usage", {}) | run.metrics()  # an unfinished run has a bill, but no scores
     now = int(time.time() * 1000)
-    changed = {_key(key): value for key, value in run.metrics().items() if logged.metrics.get(_key(key)) != value}
+    changed = {_key(key): value for key, value in figures.items() if logged.metrics.get(_key(key)) != value}
     metrics = [Metric(key, value, now, 0) for key, value in changed.items()]
     client.log_batch(run_id, metrics, params, [RunTag(key, value) for key, value in tags.items()])
 
