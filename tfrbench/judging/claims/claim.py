@@ -1,0 +1,60 @@
+"""What a trace says of the horizon, in a form that arithmetic can check."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Kind: TypeAlias = Literal["trend", "contrast", "event", "extreme", "level", "cycle", "relation"]
+Direction: TypeAlias = Literal["up", "down", "flat", "together", "opposite", ""]
+Statistic: TypeAlias = Literal["typical", "mean", "start", "end", "max", "min", "all", "total"]
+Baseline: TypeAlias = Literal["recent", "history", "cycle"]
+Strength: TypeAlias = Literal["slight", "sharp", ""]
+Phase: TypeAlias = Literal["first", "then", "any", ""]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """One statement about the horizon.
+
+    Kinds:
+        trend: the level goes `direction` (up, down or flat) over `steps`, by `low` to `high`.
+        contrast: `steps` lie above (up) or below (down) the other steps, or `versus`, by `low` to `high`.
+        event: `steps` lie above or below what they would be without the event, by `low` to `high`; flat is no effect.
+        extreme: the peak (up) or the trough (down) falls among `steps`.
+        level: the `statistic` of `steps` is from `low` to `high`. With one of them None, the other is a bound.
+        cycle: the history's seasonal pattern of `period` steps goes on.
+        relation: `channel` moves together with or opposite to `other`, or lies above (up) or below (down) it. With no
+            direction, it is `low` to `high` percent of `other`.
+
+    Attributes:
+        sentence: The words that make the claim, copied from the trace.
+        channel: A channel's name. Empty where the trace names none: any channel may then bear the claim out.
+        steps: Steps of the horizon, counted from 1. Empty means all; for an event, some step.
+        low: The least size or level. A size is never negative: `direction` has its sign. One figure sets both ends.
+        high: The greatest size or level.
+        percent: Whether a size is in percent, rather than in the channel's units.
+        period: For a trend, the number of steps that the size is a rate per (0: the size is the whole change). For a
+            cycle, its length in steps (0: the series' season).
+        baseline: What a trend is measured from: the recent level, the history's mean, or one cycle earlier.
+        strength: A size given in words.
+        phase: The leg of a path told without dates, as in "rises (first), then falls (then)"; any is either.
+        negated: The trace denies this.
+        hedged: The trace says only that it may be so.
+    """
+
+    sentence: str
+    kind: Kind
+    channel: str = ""
+    direction: Direction = ""
+    steps: tuple[int, ...] = ()
+    versus: tuple[int, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    percent: bool = False
+    period: int = 0
+    statistic: Statistic = "typical"
+    baseline: Baseline = "recent"
+    strength: Strength = ""
+    phase: Phase = ""
+    other: str = ""
+    negated: bool = False
+    hedged: bool = False

@@ -1,0 +1,127 @@
+"""Check claims against the forecast, which gives S, and against the outcome."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...protocol import ConsistencyRequest, ForecastView, Unscored
+from ...runs.records import CheckRecord, ClaimRecord, JudgeRecord
+from .changes import check_change
+from .claim import Claim
+from .extraction import extract_claims
+from .path import Past, Path
+from .shapes import check_cycle, check_extreme, check_level, check_relation
+from .verdict import Miss, Verdict
+
+
+def judge_claims(
+    view: ForecastView, forecast: ArrayLike, outcome: ArrayLike | None, claims: Sequence[Claim] | None = None
+) -> JudgeRecord:
+    """Judge `view.reasoning`, or the `claims` that another extractor took from it.
+
+    `forecast` and `outcome` are horizon × channel. S depends on the claims that the forecast contradicts and on nothing
+    else, so more text can't raise it. A repeated claim counts once. One that can't be checked (an unknown channel,
+    steps outside the horizon, a missing field) or that almost any forecast would bear out is left out.
+    """
+    names = view.description.channels
+    pasts = [Past(column, view.description.season) for column in view.history.T]
+    predicted = _paths(view, pasts, forecast, "forecast")
+    observed = None if outcome is None else _paths(view, pasts, outcome, "outcome")
+    records: list[ClaimRecord] = []
+    misses: dict[tuple[object, ...], Miss] = {}
+    borne_out: dict[tuple[object, ...], bool] = {}
+    for claim in _distinct(extract_claims(view) if claims is None else claims, view):
+        verdicts = [(_check(claim, name, predicted), name) for name in ([claim.channel] if claim.channel else names)]
+        checked = [(verdict, name) for verdict, name in verdicts if verdict]
+        if not checked:
+            continue
+        verdict, name = min(checked, key=lambda pair: pair[0].miss)
+        if verdict.trivial and not verdict.miss:
+            continue
+        later = _check(claim, name, observed) if observed else None
+        topic = (claim.kind, name, claim.steps, claim.phase, claim.statistic)
+        miss = Miss(verdict.miss - 1) if claim.hedged and verdict.miss > Miss.NEAR else verdict.miss
+        misses[topic] = max(miss, misses.get(topic, Miss.NONE))
+        if later:
+            borne_out[topic] = borne_out.get(topic, True) and not later.miss
+        records.append(
+            {
+                "sentence": claim.sentence,
+                "kind": claim.kind,
+                "channel": name,
+                "forecast": _record(verdict),
+                "outcome": _record(later) if later else None,
+            }
+        )
+    upheld = [record["outcome"]["upheld"] for record in records if record["outcome"]]
+    return {
+        "name": "claims",
+        "s": _score(list(misses.values())),
+        "claims": records,
+        "claims_upheld": sum(upheld) / len(upheld) if upheld else None,
+    }
+
+
+def consistency(request: ConsistencyRequest) -> int:
+    """Construction's S. A trace with no checkable claim is unscored, and so never passes."""
+    s = judge_claims(request.view, request.forecast, None)["s"]
+    if s is None:
+        raise Unscored("the trace makes no checkable claim about the horizon")
+    return s
+
+
+def _score(misses: list[Miss]) -> int | None:
+    if not misses:
+        return None
+    clear, gross = sum(miss >= Miss.CLEAR for miss in misses), misses.count(Miss.GROSS)
+    if gross > 1 or clear > 3:
+        return 1
+    if gross or clear > 1:
+        return 2
+    return 3 if clear else 4 if any(misses) else 5
+
+
+def _paths(view: ForecastView, pasts: list[Past], values: ArrayLike, name: str) -> dict[str, Path]:
+    table = np.asarray(values, dtype=np.float64)
+    table = table[:, None] if table.ndim == 1 else table
+    if table.shape != (view.horizon, len(pasts)):
+        raise ValueError(f"the {name} has shape {table.shape}; expected {(view.horizon, len(pasts))}")
+    if not np.isfinite(table).all():
+        raise ValueError(f"the {name} holds NaN or infinity; expected finite numbers")
+    columns = zip(view.description.channels, pasts, table.T, strict=True)
+    return {channel: Path(past, column) for channel, past, column in columns}
+
+
+def _distinct(claims: Iterable[Claim], view: ForecastView) -> list[Claim]:
+    """The claims that can be checked, each once, with their steps in order."""
+    names = view.description.channels
+    found: dict[Claim, Claim] = {}
+    for claim in claims:
+        steps, versus = (tuple(sorted(set(given))) for given in (claim.steps, claim.versus))
+        if any(given and not 1 <= given[0] <= given[-1] <= view.horizon for given in (steps, versus)):
+            continue
+        if any(name and name not in names for name in (claim.channel, claim.other)):
+            continue
+        if (steps, versus) != (claim.steps, claim.versus):
+            claim = replace(claim, steps=steps, versus=versus)
+        found.setdefault(replace(claim, sentence=""), claim)
+    return list(found.values())
+
+
+def _check(claim: Claim, channel: str, paths: dict[str, Path]) -> Verdict | None:
+    path = paths[channel]
+    if claim.kind == "relation":
+        return check_relation(claim, path, paths[claim.other]) if claim.other not in ("", channel) else None
+    if claim.kind == "cycle":
+        return check_cycle(claim, path)
+    if claim.kind == "level":
+        return None if claim.negated or (claim.low is None and claim.high is None) else check_level(claim, path)
+    if claim.kind == "extreme":
+        return check_extreme(claim, path) if claim.direction in ("up", "down") else None
+    return check_change(claim, path) if claim.direction in ("up", "down", "flat") else None
+
+
+def _record(verdict: Verdict) -> CheckRecord:
+    return {"upheld": not verdict.miss, "evidence": verdict.evidence}

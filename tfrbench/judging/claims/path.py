@@ -1,0 +1,164 @@
+"""One channel's history and what follows it (a forecast or the outcome), measured as claims need."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...protocol import Array
+
+
+def mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
+
+
+class Past:
+    """The history's scales. Tolerances come from here alone, so a forecast can't widen them."""
+
+    def __init__(self, history: Array, season: int) -> None:
+        self.array = history
+        self.values: list[float] = history.tolist()
+        self.season = season if len(history) >= season else 1
+        self.mean = mean(self.values)
+        centred = history - self.mean
+        self.size = max(mean([abs(value) for value in self.values[-max(season, 8) :]]), abs(self.mean), 1e-12)
+        self.spread = max(float(centred @ centred / len(history)) ** 0.5, 1e-3 * self.size)
+
+    @cached_property
+    def noise(self) -> float:
+        """The typical error of one value, given the season and the trend."""
+        lag = self.season if len(self.values) > self.season + 2 else 1
+        changes = self.array[lag:] - self.array[:-lag]
+        if len(changes) < 2:
+            return self.spread
+        return max(float(np.abs(changes - changes.sum() / len(changes)).sum()) / len(changes), 0.02 * self.spread)
+
+    @cached_property
+    def recent(self) -> float:
+        return mean(self.values[-self.season :])
+
+    @cached_property
+    def pattern(self) -> list[float]:
+        """The season's usual departures from the level, from the horizon's first step on."""
+        return profile(self.array[-min(len(self.values) // self.season, 6) * self.season :], self.season)
+
+
+def profile(values: Array, period: int) -> list[float]:
+    """Whole cycles' mean departures from their trend."""
+    cycles = values[: len(values) // period * period].reshape(-1, period)
+    shape = cycles.sum(axis=0) / len(cycles)
+    if len(cycles) > 1:
+        shape = shape - np.arange(period) * float((cycles[-1] - cycles[0]).sum()) / (len(cycles) - 1) / period**2
+    departures: list[float] = (shape - shape.sum() / period).tolist()
+    return departures
+
+
+class Path:
+    """Indices count from 0 at the horizon's first step."""
+
+    def __init__(self, past: Past, future: Array) -> None:
+        self.past, self.array = past, future
+        self.values: list[float] = future.tolist()
+        self.horizon = len(self.values)
+        self.total = sum(self.values)
+        self.mean = self.total / self.horizon
+
+    def at(self, indices: Sequence[int]) -> float:
+        values = self.values
+        return sum([values[index] for index in indices]) / len(indices)
+
+    def earlier(self, index: int) -> float:
+        """The value at an index that may lie in the history."""
+        return self.values[index] if index >= 0 else self.past.values[max(index, -len(self.past.values))]
+
+    @cached_property
+    def adjusted(self) -> list[float]:
+        """The values without as much of the history's seasonal pattern as they show."""
+        season, pattern = self.past.season, self.past.pattern
+        if season == 1:
+            return self.values
+        shape = [pattern[index % season] for index in range(self.horizon)]
+        if self.horizon >= 2 * season:
+            own = profile(self.array, season)
+            weight = _slope(pattern, own)
+        else:
+            weight = _slope(_differences(shape), _differences(self.values)) if self.horizon > 3 else 1
+        weight = min(max(weight, 0), 2)
+        return [value - weight * usual for value, usual in zip(self.values, shape, strict=True)]
+
+    @cached_property
+    def width(self) -> int:
+        """How many steps make a level: a whole cycle, where the horizon has two."""
+        season = self.past.season
+        return season if 1 < season <= self.horizon // 2 else max(1, self.horizon // 8)
+
+    @cached_property
+    def level(self) -> list[float]:
+        """A running mean of `width` steps, in which the season cancels."""
+        width = self.width
+        sums = np.cumsum([0, *(self.values if width == self.past.season else self.adjusted)])
+        levels: list[float] = ((sums[width:] - sums[:-width]) / width).tolist()
+        return levels
+
+    @cached_property
+    def detrended(self) -> list[float]:
+        slope = (self.level[-1] - self.level[0]) / max(1, len(self.level) - 1)
+        middle = (self.horizon - 1) / 2
+        return [value - slope * (index - middle) for index, value in enumerate(self.values)]
+
+    def normal(self, indices: Sequence[int]) -> list[float]:
+        """Estimates of what these steps would average without an event: from other cycles, and from their sides."""
+        season, inside = self.past.season, set(indices)
+        found = []
+        if season > 1:
+            peers = [self._peers(index, season, inside) for index in indices]
+            found.append(mean([mean(values) for values in peers]))
+            if season == 24 and self.horizon + len(self.past.values) > 168:
+                found.append(mean([mean(self._peers(index, 168, inside)) for index in indices]))
+        sides = [side for index in indices for side in (index - 1, index + 1, index - 2, index + 2)]
+        sides = [side for side in set(sides) - inside if 0 <= side < self.horizon]
+        if sides:
+            usual = self.at(indices) - mean([self.adjusted[index] for index in indices])
+            found.append(mean([self.adjusted[side] for side in sides]) + usual)
+        return found or [self.past.recent]
+
+    def _peers(self, index: int, period: int, inside: set[int]) -> list[float]:
+        later = next((other for other in range(index + period, self.horizon, period) if other not in inside), None)
+        sooner = next(other for other in range(index - period, -period - 1, -period) if other not in inside)
+        if later is not None:
+            return [self.values[later], *([self.values[sooner]] if sooner >= 0 else [])]
+        if sooner >= 0:
+            return [self.values[sooner]]
+        shift = mean([*(self.values[i] - self.earlier(i % period - period) for i in self._outside(inside)), 0])
+        return [self.earlier(sooner) + shift]
+
+    def _outside(self, inside: set[int]) -> list[int]:
+        return [index for index in range(min(self.horizon, 48)) if index not in inside]
+
+
+def runs(indices: Sequence[int]) -> list[list[int]]:
+    found: list[list[int]] = []
+    for index in indices:
+        if found and found[-1][-1] == index - 1:
+            found[-1].append(index)
+        else:
+            found.append([index])
+    return found
+
+
+def correlation(first: Sequence[float], second: Sequence[float]) -> float:
+    forward, backward = _slope(first, second), _slope(second, first)
+    return float(abs(forward * backward) ** 0.5 * (1 if forward > 0 else -1))
+
+
+def _slope(x: Sequence[float], y: Sequence[float]) -> float:
+    centre = mean(x)
+    centred = [value - centre for value in x]
+    variance = sum([value * value for value in centred])
+    covariance = sum([a * b for a, b in zip(centred, y, strict=True)])
+    return covariance / variance if variance > 1e-20 * len(x) * centre * centre else 0
+
+
+def _differences(values: Sequence[float]) -> list[float]:
+    return [later - earlier for earlier, later in pairwise(values)]

@@ -1,0 +1,111 @@
+"""Find the steps of the horizon that a clause speaks of."""
+
+from typing import NamedTuple
+
+from .clauses import TIMES, Clause
+from .timeline import Steps, Timeline
+from .times import When
+from .tokens import Token
+
+_BETWEEN = frozenset({"article", "about", "word", "statistic", "of", "usual", "past"})
+
+
+class Place(NamedTuple):
+    """`relation` is by ("by Friday": `steps` are where a move ends), span (it runs through them) or empty.
+
+    `lost` means that the clause names a time that is not in the horizon. `versus` is what `steps` are compared with.
+    """
+
+    steps: Steps = ()
+    recurring: bool = False
+    relation: str = ""
+    versus: Steps = ()
+    lost: bool = False
+
+
+def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: Steps) -> Place:
+    groups = _groups(clause.tokens) if not clause.tags.isdisjoint(TIMES) else {}
+    framing = [token for token in label if token.tag in TIMES]
+    if not groups and not framing:
+        return Place()
+
+    def steps(role: str) -> Steps:
+        return _steps(groups.get(role, []), timeline, last_named)
+
+    horizon = timeline.horizon
+    whens = [token.value for tokens in (*groups.values(), framing) for token in tokens if token.tag == "time"]
+    recurring = bool(whens) and all(timeline.recurs(when) for when in whens)
+    if "from" in groups and ("to" in groups or "until" in groups):
+        start, stop = steps("from"), steps("to") or steps("until")
+        if start and stop:
+            return Place(tuple(range(start[0], stop[-1] + 1)), False, "span", start)
+        return Place(tuple(range(1, stop[-1] + 1)), False, "span") if stop else Place(lost=not start)
+    if groups.keys() <= {"at", "than", "over"} or ("at" in groups and "by" not in groups):
+        own = groups.get("at", []) + groups.get("over", [])
+        if not own and not framing:
+            return Place(versus=steps("than"))
+        kinds = {token.value.kind for token in own if token.tag == "time"}
+        own = own + [token for token in framing if token.tag == "span" or token.value.kind not in kinds]
+        found = _repeated(_steps(own, timeline, last_named), label, timeline)
+        if len(found) == horizon:
+            return Place()
+        spans = "over" in groups or any(token.tag == "span" for token in own)
+        repeats = recurring or any(token.tag == "per" and token.value == "cycle" for token in label)
+        return Place(found, repeats and bool(found), "span" if spans else "", steps("than"), not found)
+    role = next(role for role in ("by", "until", "to", "after", "from", "before") if role in groups)
+    found = steps(role)
+    if not found:
+        return Place(lost=role not in ("from", "after"))
+    if role == "by" or (recurring and not _is_one_run(found)):
+        return Place(found, recurring, "by" if role == "by" else "span")
+    first, last = {
+        "until": (1, found[-1]),
+        "to": (1, found[-1]),
+        "before": (1, found[0] - 1),
+        "after": (min(horizon, found[-1] + 1), horizon),
+        "from": (found[0], horizon),
+    }[role]
+    if (first, last) == (1, horizon):
+        return Place()
+    return Place(tuple(range(first, last + 1)), False, "span", lost=last < first)
+
+
+def _groups(tokens: list[Token]) -> dict[str, list[Token]]:
+    """The times of a clause, by the preposition that governs each."""
+    groups: dict[str, list[Token]] = {}
+    role = "at"
+    for token in tokens:
+        if token.tag in TIMES:
+            if token.tag == "span" or token.value.kind != "past" or role in ("at", "over"):
+                groups.setdefault("at" if token.tag == "span" and role != "than" else role, []).append(token)
+        elif token.tag in ("than", "side"):
+            role = "than"
+        elif token.tag in ("by", "until", "to", "after", "from", "before", "over"):
+            role = token.tag
+        elif token.tag not in _BETWEEN and not (token.tag == "at" and role == "than"):
+            role = "at"
+    return groups
+
+
+def _steps(tokens: list[Token], timeline: Timeline, last_named: Steps) -> Steps:
+    spans = {step for token in tokens if token.tag == "span" for step in timeline.between(*token.value)}
+    whens: list[When] = [token.value for token in tokens if token.tag == "time"]
+    if any(when.kind == "date" and not when.unit for when in whens):  # a date outranks a holiday's name
+        whens = [when for when in whens if "holiday" not in (when.kind, when.unit)]
+    if spans or not whens:
+        return tuple(sorted(spans))
+    return timeline.steps([when for when in whens if when.kind != "same"]) or (
+        last_named if any(when.kind == "same" for when in whens) else ()
+    )
+
+
+def _repeated(steps: Steps, label: list[Token], timeline: Timeline) -> Steps:
+    """Under "In each cycle of 12 steps", step 1 is also steps 13 and 25."""
+    if not any(token.tag == "per" and token.value == "cycle" for token in label):
+        return steps
+    period = max(1, next((token.value.first for token in label if token.tag == "duration"), timeline.horizon))
+    return tuple(sorted(later for step in steps for later in range(step, timeline.horizon + 1, period)))
+
+
+def _is_one_run(steps: Steps) -> bool:
+    return steps[-1] - steps[0] == len(steps) - 1

@@ -1,0 +1,155 @@
+"""Turn time references into steps of one window's horizon."""
+
+from calendar import monthrange
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...protocol import ForecastView
+from .times import When
+
+_HOUR, _DAY = 3600, 86_400
+_SECONDS = {
+    "minute": 60,
+    "hour": _HOUR,
+    "day": _DAY,
+    "week": 7 * _DAY,
+    "fortnight": 14 * _DAY,
+    "month": 30.4375 * _DAY,
+    "quarter": 91.3125 * _DAY,
+    "year": 365.25 * _DAY,
+}
+# A month, the day on or after which a weekday is sought, that weekday, and the days to add.
+_MOVABLE = {
+    "thanksgiving": (11, 22, 3, 0),
+    "black friday": (11, 22, 3, 1),
+    "cyber monday": (11, 22, 3, 4),
+    "labor day": (9, 1, 0, 0),
+    "memorial day": (5, 25, 0, 0),
+}
+_RECURRING = ("weekday", "hour", "month")
+
+Steps = tuple[int, ...]
+
+
+class Timeline:
+    """The horizon's calendar. Steps count from 1; no steps means a time outside the horizon, or one it can't place."""
+
+    def __init__(self, view: ForecastView) -> None:
+        self.horizon = view.horizon
+        self._description = view.description
+
+    @cached_property
+    def _times(self) -> list[datetime]:
+        times = self._description.horizon_times
+        moments = [] if times is None else times.tolist()
+        return moments if all(isinstance(moment, datetime) for moment in moments) else []
+
+    @cached_property
+    def _spacing(self) -> float:
+        """Seconds from one step to the next; 0 for undated data."""
+        times = self._times[:9]
+        if len(times) == 1 and self._description.history_times is not None:
+            times = [*self._description.history_times[-1:].tolist(), *times]
+        gaps = sorted((later - earlier).total_seconds() for earlier, later in pairwise(times))
+        return gaps[(len(gaps) - 1) // 2] if gaps else 0
+
+    @cached_property
+    def _skips_weekends(self) -> bool:
+        past = self._description.history_times
+        days = [*([] if past is None else past[-7:].astype("datetime64[s]").tolist()), *self._times[:7]]
+        return self._spacing == _DAY and len(days) > 5 and all(day.weekday() < 5 for day in days)
+
+    def length(self, unit: str) -> float:
+        """How many steps make one `unit`."""
+        season = self._description.season
+        if unit in ("step", "cycle"):
+            return 1 if unit == "step" else season
+        if not self._spacing:
+            return season if (unit, season) in (("week", 7), ("week", 5), ("day", 24), ("year", 12), ("year", 4)) else 1
+        steps = _SECONDS[unit] / self._spacing * (5 / 7 if self._skips_weekends and unit != "day" else 1)
+        return float(np.round(steps)) if steps > 0.85 else steps
+
+    def steps(self, whens: Sequence[When]) -> Steps:
+        """Times of one kind add up ("Saturday and Sunday"); different kinds narrow ("weekday mornings")."""
+        by_kind: dict[str, set[int]] = {}
+        for when in whens:
+            by_kind.setdefault("date" if when.kind == "holiday" else when.kind, set()).update(self._resolve(when))
+        if self._spacing >= _DAY and len(by_kind) > 1:
+            by_kind.pop("hour", None)
+        if len(by_kind) > 1:
+            by_kind.pop("share", None)
+        shared = set.intersection(*by_kind.values()) if by_kind else set()
+        return tuple(sorted(shared or by_kind.get("date", ())))
+
+    def between(self, first: When, last: When) -> Steps:
+        """From one time to another, either of which may lie in the history."""
+        start, stop = self._resolve(first), self._resolve(last)
+        if not stop:
+            return tuple(range(start[0], self.horizon + 1)) if start else ()
+        return tuple(range(start[0] if start else 1, stop[-1] + 1))
+
+    def recurs(self, when: When) -> bool:
+        return when.kind in _RECURRING and not (when.kind == "month" and self._spacing < _SECONDS["week"])
+
+    def _resolve(self, when: When) -> Sequence[int]:
+        if when.kind == "share":
+            first = min(self.horizon - 1, round(self.horizon * when.first / 100))
+            return range(first + 1, max(first + 1, round(self.horizon * when.last / 100)) + 1)
+        if when.kind == "count":
+            return self._counted(when)
+        if not self._times:
+            return ()
+        if when.kind == "date":
+            return self._dated(when.first, when.last)
+        if when.kind == "holiday" and when.unit:
+            month, day, weekday, offset = _MOVABLE[when.unit]
+            starts = {date(moment.year, month, day) for moment in (self._times[0], self._times[-1])}
+            days = [start + timedelta((weekday - start.weekday()) % 7 + offset) for start in starts]
+            return [step for day in days for step in self._dated(_number(day), _number(day))]
+        if when.kind == "weekday" and self._spacing <= _DAY:
+            return _within([moment.weekday() for moment in self._times], when)
+        if when.kind == "hour" and self._spacing < _DAY:
+            return _within([moment.hour for moment in self._times], when)
+        if when.kind == "month":
+            steps = _within([moment.month for moment in self._times], when)
+            return [step for step in steps if when.unit in ("", str(self._times[step - 1].year))]
+        return ()
+
+    def _counted(self, when: When) -> Sequence[int]:
+        length = self.length(when.unit)
+        if when.first < 0:
+            return range(max(0, self.horizon - max(1, round(-when.first * length))) + 1, self.horizon + 1)
+        first = int(max(0, when.first - 1) * length)
+        return range(first + 1, min(self.horizon, max(first + 1, round(when.last * length))) + 1)
+
+    @cached_property
+    def _days(self) -> list[tuple[int, int]]:
+        """The first and last day that each step covers, as YYYYMMDD."""
+        if self._spacing <= _DAY:
+            return [(day, day) for day in map(_number, self._times)]
+        if self._spacing < 28 * _DAY:
+            return [(_number(time), _number(time + timedelta(seconds=self._spacing - _DAY))) for time in self._times]
+        return [
+            (_number(time.replace(day=1)), _number(time.replace(day=monthrange(time.year, time.month)[1])))
+            for time in self._times
+        ]
+
+    def _dated(self, first: int, last: int) -> Sequence[int]:
+        if first < 100 and self._spacing > _DAY:
+            return ()
+        given = 100 if first < 100 else 10_000 if first < 10_000 else 10**8
+        return [n for n, (start, stop) in enumerate(self._days, 1) if start % given <= last and first <= stop % given]
+
+
+def _number(day: date) -> int:
+    return day.year * 10_000 + day.month * 100 + day.day
+
+
+def _within(values: list[int], when: When) -> list[int]:
+    if when.first <= when.last:
+        return [step for step, value in enumerate(values, 1) if when.first <= value <= when.last]
+    return [step for step, value in enumerate(values, 1) if value >= when.first or value <= when.last]

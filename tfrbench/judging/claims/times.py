@@ -1,0 +1,222 @@
+"""Time references, read into a form that needs no calendar yet."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .lexicon import NUMBER_WORDS
+
+
+class When(NamedTuple):
+    """`kind` says what `first` and `last` count.
+
+    weekday: Monday is 0. hour: 0 to 23. month: 1 to 12. Each may wrap round.
+    date: YYYYMMDD, with zeros for the parts not given. year: the year.
+    count: `unit`s from the start of the horizon (from 1), or from its end (from -1).
+    share: percent of the horizon. holiday: the one named in `unit`. same: the time last spoken of.
+    past: a stretch of the history. duration: a length of time, which is no reference.
+    """
+
+    kind: str
+    first: int = 0
+    last: int = 0
+    unit: str = ""
+
+
+def _numbered(names: str, start: int) -> dict[str, int]:
+    return {name: number for number, group in enumerate(names.split(), start) for name in group.split("|")}
+
+
+_MONTHS = _numbered(
+    "january|jan february|feb march|mar april|apr may june|jun july|jul august|aug september|sept|sep october|oct "
+    "november|nov december|dec",
+    1,
+)
+_WEEKDAYS = _numbered(
+    "monday|mon tuesday|tues|tue wednesday|wed thursday|thurs|thur|thu friday|fri saturday|sat sunday|sun", 0
+)
+_ORDINALS = _numbered("first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th seventh|7th eighth|8th", 1)
+_COUNTS = NUMBER_WORDS | {"few": 3, "couple": 2, "couple of": 2, "several": 4}
+UNITS = {
+    name: group.split("|")[0]
+    for group in ["hour|hr|h", "day|d|night", "week|wk", "month|mo", "quarter|qtr", "year|yr", "minute|min", "fortnight", "step|period|session|timestep|point|observation|reading|value|bar", "cycle|season"]
+    for name in group.split("|")
+}
+
+_NAMED = {
+    name: when
+    for names, when in {
+        "weekend|week end": When("weekday", 5, 6),
+        "weekday|workday|working day|business day|workweek|work week|working week": When("weekday", 0, 4),
+        "midweek|mid week|middle of the week": When("weekday", 1, 3),
+        "early in the week|start of the week|start of each week": When("weekday", 0, 1),
+        "late in the week|end of each week": When("weekday", 3, 6),
+        "morning": When("hour", 6, 11),
+        "early morning|dawn|sunrise|pre dawn": When("hour", 3, 7),
+        "small hour|early hour": When("hour", 1, 5),
+        "noon|midday|mid day|lunchtime|lunch|middle of the day": When("hour", 11, 14),
+        "afternoon": When("hour", 12, 17),
+        "late afternoon": When("hour", 15, 18),
+        "evening|dinner|dusk|sunset": When("hour", 17, 22),
+        "night|overnight|nighttime|night time|nightly|after dark": When("hour", 22, 5),
+        "midnight": When("hour", 23, 1),
+        "daytime|business hour|working hour|office hour|daylight hour|during the day": When("hour", 9, 17),
+        "spring": When("month", 3, 5),
+        "summer|midsummer": When("month", 6, 8),
+        "autumn|in the fall": When("month", 9, 11),
+        "winter|midwinter": When("month", 12, 2),
+        "q1": When("month", 1, 3),
+        "q2": When("month", 4, 6),
+        "q3": When("month", 7, 9),
+        "q4": When("month", 10, 12),
+        "tomorrow": When("count", 1, 1, "day"),
+        "early|early on|initially|at first|near term|short term|at the start|at the outset": When("share", 0, 34),
+        "first half|front half": When("share", 0, 50),
+        "first third": When("share", 0, 34),
+        "middle third|second third": When("share", 33, 67),
+        "middle|midway|halfway|midpoint|mid horizon|mid period|mid window|mid forecast": When("share", 33, 67),
+        "second half|latter half|back half|last half|later half|later|later on|latter part": When("share", 50, 100),
+        "late|last third|final third|final stretch|toward the end|towards the end|near the end": When("share", 66, 100),
+        "that day|that date|those day|those date|that week|that month|the day itself|on the day|that night|both day"
+        "|those two day|those three day|those hour|that weekend|that hour": When("same"),
+        "christmas|christmas day|xmas": When("date", 1225, 1225, "holiday"),
+        "christmas eve": When("date", 1224, 1224, "holiday"),
+        "boxing day": When("date", 1226, 1226, "holiday"),
+        "new year's eve": When("date", 1231, 1231, "holiday"),
+        "new year's day|new year's|new year": When("date", 101, 101, "holiday"),
+        "independence day|fourth of july": When("date", 704, 704, "holiday"),
+        "valentine's day": When("date", 214, 214, "holiday"),
+        "halloween": When("date", 1031, 1031, "holiday"),
+        "thanksgiving|thanksgiving day": When("holiday", unit="thanksgiving"),
+        "black friday": When("holiday", unit="black friday"),
+        "cyber monday": When("holiday", unit="cyber monday"),
+        "labor day": When("holiday", unit="labor day"),
+        "memorial day": When("holiday", unit="memorial day"),
+        "good friday|easter monday|easter sunday|easter": When("holiday"),
+    }.items()
+    for name in names.split("|")
+}
+_NAMED |= {name: When("weekday", day, day) for name, day in _WEEKDAYS.items()}
+_NAMED |= {name: When("month", month, month) for name, month in _MONTHS.items()}
+_ALSO_WORDS = {"may", "march", "mar", "sat", "sun", "wed"}  # a time only with a capital
+
+
+def _any(names: object) -> str:
+    assert isinstance(names, dict)
+    return "|".join(name.replace(" ", "[ -]") for name in sorted(names, key=len, reverse=True))
+
+
+_MONTH = rf"({_any(_MONTHS)})\b\.?"
+_DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
+_YEAR = r"(?:,? ((?:19|20)\d\d)\b)?"
+_TO = r"(?: ?- ?| to | through | and | ?& ?)"
+_UNIT = rf"(?:trading |business |forecast |time )?({_any(UNITS)})s?\b"
+_COUNT = rf"(\d{{1,3}}|{_any(_COUNTS)})"
+_CLOCK = r"(\d{1,2})(?::(\d\d))?(?: ?([ap])\.?m\b\.?)?"
+_OF_HORIZON = r"( of (?:the |my |our )?(?:horizon|forecast))?"
+
+
+def _count(word: str) -> int:
+    return int(word) if word.isdigit() else _COUNTS[word.replace("-", " ")]
+
+
+def _dates(year: str | None, month: int, first: str, last: str | None = None) -> When | None:
+    base = int(year or 0) * 10_000 + month * 100
+    if month > 12 or not 1 <= int(first) <= int(last or first) <= 31:
+        return None
+    return When("date", base + int(first), base + int(last or first))
+
+
+def _hours(found: re.Match[str]) -> When | None:
+    first, first_minutes, first_half, last, last_minutes, last_half = found.groups()
+    if not (first_minutes or first_half or last_minutes or last_half) or max(int(first), int(last or 0)) > 24:
+        return None
+
+    def hour(number: str, half: str | None) -> int:
+        return int(number) % 12 + 12 * (half == "p") if half else int(number) % 24
+
+    shared = last_half if last and int(first) % 12 <= int(last) % 12 else None  # "5-7 pm", but not "11-2 pm"
+    start = hour(first, first_half or shared)
+    return When("hour", start, hour(last, last_half) if last else start)
+
+
+def _stretch(found: re.Match[str]) -> When | None:
+    word, number, unit, of_horizon = found.groups()
+    count, unit = _count(number) if number else 1, UNITS[unit]
+    plural = not number and found[0].endswith("s")
+    if word in ("past", "previous", "prior", "recent") or (word == "last" and not of_horizon):
+        return When("past", count, count, unit)
+    if word in ("last", "final", "closing"):
+        return When("share", 66, 100) if plural else When("count", -count, -1, unit)
+    if plural:
+        return When("share", 0, 100 if word in ("next", "coming") else 34)
+    return When("count", 1, count, unit)
+
+
+def _part_of_month(found: re.Match[str]) -> When | None:
+    first, last = {"early": ("1", "10"), "mid": ("11", "20"), "late": ("21", "31"), "end": ("25", "31")}[found[1]]
+    when = _dates(None, _MONTHS[found[2]], first, last)
+    return when and when._replace(unit="part")
+
+
+def _numbered_units(found: re.Match[str]) -> When | None:
+    unit, first, last = UNITS[found[1]], _count(found[2]), _count(found[3] or found[2])
+    return When("hour", first, last) if unit == "hour" and first == 0 else When("count", first, last, unit)
+
+
+_Pattern = tuple[re.Pattern[str], Callable[[re.Match[str]], When | None]]
+
+
+def _pattern(text: str, build: Callable[[re.Match[str]], When | None]) -> _Pattern:
+    return re.compile(text), build
+
+
+_DURATION = _pattern(
+    rf"{_COUNT}(?:-\d{{1,3}})?[ -]?{_UNIT}",
+    lambda m: None if m[2] in ("point", "session") else When("duration", _count(m[1]), 0, UNITS[m[2]]),
+)
+_NTH = _pattern(rf"({_any(_ORDINALS)}) {_UNIT}", lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], UNITS[m[2]]))
+_AT_DIGIT = (
+    _pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", lambda m: _dates(m[1], int(m[2]), m[3])),
+    _pattern(r"(?:19|20)\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
+    _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[3]], m[1], m[2])),
+    _pattern(rf"{_CLOCK}(?:{_TO}{_CLOCK})?(?!\d)", _hours),
+    _NTH,
+    _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _dates(None, 0, m[1], m[2])),
+    _pattern(r"(\d{1,2})/(\d{1,2})\b(?!/)", lambda m: _dates(None, int(m[1]), m[2])),
+    _DURATION,
+)
+_NAME = _pattern(rf"({_any(_NAMED)})s?\b", lambda m: _NAMED[m[1].replace("-", " ")])
+_AT_WORD: dict[str, list[_Pattern]] = {}
+for _words, _found in (
+    (_MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[1]], m[2], m[3]))),
+    (_MONTHS, _pattern(rf"{_MONTH} ((?:19|20)\d\d)\b", lambda m: When("month", _MONTHS[m[1]], _MONTHS[m[1]], m[2]))),
+    (("early", "mid", "late", "end"), _pattern(rf"(early|mid|late|end)(?: of)?[ -]{_MONTH}(?! \d)", _part_of_month)),
+    (
+        ("first", "next", "coming", "initial", "opening", "last", "final", "closing", "past", "previous", "prior"),
+        _pattern(rf"([a-z]+) (?:{_COUNT}(?:-\d{{1,3}})?[ -]?)?(?:full )?{_UNIT}{_OF_HORIZON}", _stretch),
+    ),
+    (_ORDINALS, _NTH),
+    (
+        [name + ending for name in UNITS if name not in ("value", "min", "point") for ending in ("", "s")],
+        _pattern(rf"{_UNIT}[ -]{_COUNT}\b(?:{_TO}{_COUNT}\b)?(?![.,:]\d|\s?%)", _numbered_units),
+    ),
+    (("t", "h"), _pattern(r"[th] ?[+=] ?(\d{1,3})\b", lambda m: When("count", int(m[1]), int(m[1]), "step"))),
+    (
+        ("w", "wk", "d"),
+        _pattern(r"(wk?|d)(\d\d?)\b", lambda m: When("count", int(m[2]), int(m[2]), UNITS.get(m[1], "week"))),
+    ),
+    ({re.split("[ '0-9]", name)[0] + ending for name in _NAMED for ending in ("", "s")}, _NAME),
+    (_COUNTS, _DURATION),
+):
+    for _word in _words:
+        _AT_WORD.setdefault(_word, []).append(_found)
+
+
+def read_time(text: str, position: int, word: str, capital: bool) -> tuple[When, int] | None:
+    """The time reference that starts with `word` at `position` of lower-case `text`, and where it ends."""
+    for pattern, build in _AT_DIGIT if word[0].isdigit() else _AT_WORD.get(word, ()):
+        found = pattern.match(text, position)
+        if found and (capital or found[0] not in _ALSO_WORDS) and (when := build(found)):
+            return when, found.end()
+    return None

@@ -1,0 +1,222 @@
+"""Cut a sentence into tagged tokens: channels, times, amounts and the lexicon's words. One pass, left to right."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from .lexicon import FRACTIONS, LONGEST, NUMBER_WORDS, PHRASES, SYNONYMS
+from .times import UNITS, When, read_time
+
+
+class Token(NamedTuple):
+    tag: str
+    value: Any
+    word: str
+    past: bool = False
+
+
+class Amount(NamedTuple):
+    """A figure or a range, as written. `sign` is 0 where none is written."""
+
+    low: float
+    high: float
+    percent: bool = False
+    sign: int = 0
+
+
+class Subject(NamedTuple):
+    """What the series is called: its channels, and its description."""
+
+    channels: tuple[str, ...]
+    text: str
+
+
+_PLAIN = str.maketrans('–−‑’_*`"“”', "---'      ")
+_QUOTED = re.compile(r'"([^"]{1,400})"')
+_WORD = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[^\W\d]+|[0-9]+|->|[^\s\d]")
+_FIGURE = r"[$€£¥]?([0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18})((?:\.[0-9]{1,18})?(?:e[+-][0-9]{2})?)"
+_SUFFIX = r"(?: ?(%|percent\b|per cent\b|pct\b|thousand\b|million\b|billion\b|bn\b|mn\b)|([kmb]\b))?"
+_AMOUNT = re.compile(rf"{_FIGURE}{_SUFFIX}(?:(?:-| - | to )[+-]?{_FIGURE}{_SUFFIX})?")
+_DECADE = re.compile(r"(low|mid|high|upper)[ -]\$?([0-9]{1,5}0)s\b")
+_MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_MARKS = {",": "and", ";": "stop", ":": "label", "(": "open", ")": "close", "—": "and", "|": "stop", "…": "and"}
+_FILLER = {"of", "the", "per", "in", "and", "total", "count", "channel", "daily", "hourly", "avg", "rate", "num", "pct"}
+_COMMON = {"open", "high", "low", "close", "a", "value", "level", "up", "down", "in", "out", "max", "min", "total"}
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W\d]+|[0-9]+", name.translate(_PLAIN).lower()))
+
+
+def _variants(word: str) -> set[str]:
+    related = {word, *(other for group in SYNONYMS if word in group for other in group)}
+    return {form for other in related for form in (other, other + "s", other.removesuffix("s")) if len(form) > 2}
+
+
+@lru_cache(maxsize=256)
+def _names(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int], frozenset[str]]:
+    """Each channel's names, the longest name by first word, and the words that stand for the series as a whole."""
+    parts = [_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)) for name in subject.channels]
+    variants = [{form for word in words if word not in _FILLER for form in _variants(word)} for words in parts]
+    owners = Counter(form for forms in variants for form in forms)
+    own = set(owners)
+    if len(parts) == 1:
+        own |= {form for word in _words(subject.text)[:12] for form in _variants(word)}
+    names: dict[tuple[str, ...], int] = {}
+    if ("close",) in parts:
+        names |= dict.fromkeys([("price",), ("prices",), ("stock",), ("shares",)], parts.index(("close",)))
+    for index, forms in enumerate(variants):
+        names |= {(form,): index for form in forms if owners[form] == 1 and form not in UNITS}
+    for index, words in enumerate(parts):
+        names |= {(word,): index for word in words if owners[word] and sum(word in other for other in parts) == 1}
+    for index, name in enumerate(subject.channels):
+        names |= {words: index for words in (("channel", str(index + 1)), parts[index], _words(name)) if words}
+    if len(parts) == 1:  # a lone channel needs no name, so the words keep their other meanings
+        names = {words: 0 for words in names if len(words) > 1 or words not in PHRASES}
+    return names, {words[0]: len(words) for words in sorted(names, key=len)}, frozenset(own)
+
+
+def tokenise(sentence: str, subject: Subject) -> list[Token]:
+    if '"' in sentence:
+        sentence = _QUOTED.sub(lambda found: _unquoted(found[1], subject), sentence)
+    written = " ".join(sentence.translate(_PLAIN).split())
+    text = written.lower()
+    if len(text) != len(written):  # a few letters change length in lower case
+        written = text
+    spans = [found for found in _WORD.finditer(text) if found[0] != "-" or _is_dash(text, found.start())]
+    words = [found[0] for found in spans]
+    names, longest_name, own = _names(subject)
+    tokens: list[Token] = []
+    done = 0
+    for at, word in enumerate(words):
+        start = spans[at].start()
+        if start < done:
+            continue
+        capital = written[start].isupper()
+        size = _match(names, longest_name, words, at) if word in longest_name else 0
+        if size == 1 and word.removesuffix("s") in _COMMON and not _names_a_channel(words, at, capital):
+            size = 0
+        if size:
+            token, done = Token("channel", names[tuple(words[at : at + size])], word), spans[at + size - 1].end()
+        elif timed := read_time(text, start, word, capital):
+            token, done = Token("duration" if timed[0].kind == "duration" else "time", timed[0], word), timed[1]
+        elif counted := _read_amount(text, start, words, at, tokens):
+            token, done = Token("amount", counted[0], word), counted[1]
+        elif word in ("per", "a", "an", "each", "every", "/") and (unit := _rate(words, at)):
+            token, done = Token("per", unit, word), spans[at + 1].end()
+        elif word in LONGEST and (size := _match(PHRASES, LONGEST, words, at)):
+            entry = PHRASES[tuple(words[at : at + size])]
+            tag = "word" if entry.tag in ("driver", "method") and word in own else entry.tag
+            token, done = Token(tag, entry.value, word, entry.past), spans[at + size - 1].end()
+        elif word in _MARKS or word == "-":
+            token = Token("join", _MARKS.get(word, "and"), word)
+        elif word[0].isalpha() or word == "?":
+            token = Token("word", None, word)
+        else:
+            continue
+        _append(tokens, token)
+    return tokens
+
+
+def _unquoted(quoted: str, subject: Subject) -> str:
+    """Quoted words are a name, and assert nothing: a channel's, or else an event's."""
+    plain = [" ".join(name.replace('"', "'").split()) for name in subject.channels]
+    return f"channel {plain.index(quoted) + 1}" if quoted in plain else "event"
+
+
+def _is_dash(text: str, at: int) -> bool:
+    return text[at - 1 : at + 2] == " - "
+
+
+def _match(phrases: dict[tuple[str, ...], Any], longest: dict[str, int], words: list[str], at: int) -> int:
+    """The length of the longest phrase that starts at `at`."""
+    for size in range(min(longest[words[at]], len(words) - at), 0, -1):
+        if tuple(words[at : at + size]) in phrases:
+            return size
+    return 0
+
+
+def _names_a_channel(words: list[str], at: int, capital: bool) -> bool:
+    """Whether a common word, such as "close" or "high", is the name of a channel here."""
+    before, after = words[at - 1] if at else "", words[at + 1] if at + 1 < len(words) else ""
+    if words[at] == "a":
+        return capital and (at > 0 or after in (":", "will", "is", "and", "should"))
+    return capital or before == "the" or after in (":", "price", "prices", "will", "should")
+
+
+def _rate(words: list[str], at: int) -> str | None:
+    unit = UNITS.get(words[at + 1]) if at + 1 < len(words) else None
+    if unit and words[at] in ("a", "an") and words[at + 2 : at + 3] in (["ago"], ["earlier"], ["of"]):
+        return None
+    return (
+        None
+        if words[at : at + 2] in (["a", "quarter"], ["a", "value"], ["every", "night"], ["each", "night"])
+        else unit
+    )
+
+
+def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[Token]) -> tuple[Amount, int] | None:
+    word = words[at]
+    if word[0] in "0123456789":
+        return _read_figures(text, start, tokens)
+    if word in NUMBER_WORDS:
+        if text.startswith(" percent", start + len(word)):
+            return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word], True), start + len(word) + 8
+        if word == "zero" and tokens and tokens[-1].tag in ("to", "at", "about", "side", "hold", "present"):
+            return Amount(0, 0), start + 4
+    if word in ("a", "two") and (phrase := " ".join(words[at : at + 2])) in FRACTIONS:
+        if tokens and tokens[-1].tag in ("by", "about", "to", "move", "jolt"):
+            return Amount(FRACTIONS[phrase], FRACTIONS[phrase], True), start + len(phrase)
+    if word in ("low", "mid", "high", "upper") and (found := _DECADE.match(text, start)):
+        width = 10 ** (len(found[2]) - len(found[2].rstrip("0")))
+        low = int(found[2]) + width * {"low": 0, "mid": 0.3}.get(word, 0.6)
+        return Amount(low, low + 0.4 * width), found.end()
+    return None
+
+
+def _read_figures(text: str, start: int, tokens: list[Token]) -> tuple[Amount, int] | None:
+    found = _AMOUNT.match(text, start)
+    before = text[max(0, start - 3) : start].rstrip("$€£¥")
+    if not found or before[-1:].isalpha():
+        return None
+    whole, decimals, spaced, joined, second, second_decimals, second_spaced, second_joined = found.groups()
+    unit, second_unit = spaced or joined, second_spaced or second_joined
+    low = high = float(whole.replace(",", "") + (decimals or "")) * _MULTIPLES.get(unit or second_unit, 1)
+    end = found.end()
+    if second:
+        high = float(second.replace(",", "") + (second_decimals or "")) * _MULTIPLES.get(second_unit or unit, 1)
+        travels = " to " in found[0] and any(token.tag in ("from", "by") for token in tokens[-2:]) and not second_unit
+        travels |= " to " in found[0] and any(token.tag == "from" for token in tokens[-2:])
+        if travels or (unit == "%" and not second_unit):  # "from 10 to 20" and "5% to 120" are two amounts
+            end = max(found.end(group) for group in (1, 2, 3, 4))
+            high = low = float(whole.replace(",", "") + (decimals or "")) * _MULTIPLES.get(unit, 1)
+            second_unit = None
+    percent = (unit or second_unit or "")[:1] in ("%", "p")
+    sign = 0 if before[-2:-1].isalnum() else {"+": 1, "-": -1}.get(before[-1:], 0)
+    return Amount(min(low, high), max(low, high), percent, sign), end
+
+
+def _append(tokens: list[Token], token: Token) -> None:
+    """Add a token, or fold it into a range with the one before: "between 4 and 6", "Monday to Friday"."""
+    last = tokens[-1] if tokens else token._replace(tag="")
+    link = last.word if last.tag in ("to", "until", "join") and len(tokens) > 1 else ""
+    first = tokens[-2] if link else last
+    ranged = link in ("to", "through", "thru", "until", "-") or (
+        link == "and" and any(earlier.tag == "between" for earlier in tokens[-5:-2])
+    )
+    if token.tag == first.tag == "amount" and link == "and" and ranged:
+        ends = [amount.low * (amount.sign or 1) for amount in (first.value, token.value)]
+        signed = min(ends) < 0
+        if token.value.low > 500 * first.value.low > 0:  # "between 4 and 6 million"
+            ends[0] *= 1e6 if token.value.low >= 1e6 else 1e3
+        tokens[-2:] = [Token("amount", Amount(min(ends), max(ends), token.value.percent and not signed), first.word)]
+    elif token.tag == first.tag == "time" and token.value.kind == first.value.kind != "span" and (ranged or not link):
+        start, stop = first.value, token.value
+        if start.kind in ("weekday", "hour", "month"):
+            joined = Token("time", When(start.kind, start.first, stop.last), first.word)
+        else:
+            joined = Token("span", (start, stop), first.word)
+        tokens[-2 if link else -1 :] = [joined]
+    else:
+        tokens.append(token)
