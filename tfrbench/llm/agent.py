@@ -29,15 +29,15 @@ def ask_llm(
     `schema`, a pydantic model. The temperature is 0 unless `sample`. The same question gets the same reply unless
     `repeat` differs. `role` chooses among `models.*`, and names the call in the log.
 
-    Raises ValueError if the reply is still unusable after the repairs. Let other exceptions pass: they stop the run or
-    leave the window for `resume`.
+    Raises ValueError if the reply is still unusable after the repairs. Any other failure of the call, such as a spent
+    budget, leaves the window for `resume`, even if you catch it.
     """
     from .session import CURRENT
 
     current = CURRENT.get()
     if current is None:
         raise RuntimeError(
-            "ask_llm works only inside a function that a run has called. "
+            "ask_llm works only inside a function that a run has called, with a model: add llm=PRESET llm.model=NAME. "
             "In a thread of your own, call it through contextvars.copy_context().run."
         )
     messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(prompt)
@@ -45,7 +45,7 @@ def ask_llm(
         raise TypeError('ask_llm takes text, or a list of {"role": text, "content": text} messages')
     if schema is not None and not (isinstance(schema, type) and issubclass(schema, BaseModel)):
         raise TypeError(f"the schema is {schema!r}; expected a subclass of pydantic.BaseModel, or None for text")
-    return current[0].chat(role, messages, schema, repeat=int(repeat), sample=sample)
+    return current.session.chat(role, messages, schema, repeat=int(repeat), sample=sample)
 
 
 def _is_message(message: object) -> bool:

@@ -120,7 +120,8 @@ class Ledger:
     def _spent_message(self, n: int, spent: Spend, most: Spend, lost: Spend) -> str:
         name = f"budget.{Spend._fields[n]}"
         killed = f" ({lost[n]:.10g} by calls in flight when a process was killed)" if lost[n] else ""
+        why = " with a reply that fills the model's max_tokens" if n else ""
         return (
             f"{name}={self._limits[n]:.10g} is reached: {spent[n]:.10g} used{killed}, and the next call may take "
-            f"{most[n]:.10g}. Resume with a higher {name}."
+            f"{most[n]:.10g}{why}. Resume with a higher {name}."
         )

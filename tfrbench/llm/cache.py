@@ -1,14 +1,21 @@
-"""Replies on disk, one small JSON file each. No lock is needed: a file appears whole, by a rename, or not at all."""
+"""Replies on disk, one small JSON file each. A file appears whole, by a rename, or not at all."""
 
 import json
 import logging
+import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from .concurrency import Stop
 from .replies import Reply
 
 FORMAT = 1
+_POLL = 0.05  # seconds
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +49,27 @@ class ReplyCache:
         except OSError:
             draft.unlink(missing_ok=True)
             raise
+
+    @contextmanager
+    def filling(self, key: str, patience: float, stop: Stop) -> Iterator[None]:
+        """Wait for a job that is asking the same, so that parallel jobs pay once and go on from the same reply.
+
+        Readers need no lock. After `patience` seconds we go on without it, since its holder may be suspended.
+        """
+        path = self._path(key).with_suffix(".lock")
+        lock, deadline = FileLock(path, timeout=0), time.monotonic() + patience
+        while not lock.is_locked and time.monotonic() < deadline:
+            try:
+                lock.acquire()
+            except Timeout:
+                stop.sleep(_POLL)
+        try:
+            yield
+        finally:
+            if lock.is_locked:
+                with suppress(OSError):  # a race over the name costs at worst one more call
+                    path.unlink()
+                lock.release()
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"

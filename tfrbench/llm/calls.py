@@ -5,11 +5,13 @@ import os
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from ..errors import UserError
 from .replies import Reply
+from .request import Request
 
 Source: TypeAlias = Literal["model", "cache", "replay"]
 CallId: TypeAlias = tuple[str | None, str, str]  # window, role and the request's key
@@ -24,6 +26,7 @@ class CallRecord(TypedDict):
     candidate: int
     repeat: int
     attempt: int  # 1, and then the repairs
+    window_attempt: int
     key: str
     endpoint: str
     request: dict[str, Any]
@@ -37,6 +40,40 @@ class CallRecord(TypedDict):
     cost_usd: float | None  # None without prices
 
 
+def call_record(
+    window: str | None,
+    role: str,
+    request: Request,
+    reply: Reply,
+    *,
+    fault: str | None,
+    source: Source,
+    retries: int,
+    seconds: float,
+) -> CallRecord:
+    tokens_in, tokens_out = (reply.tokens_in, reply.tokens_out) if source == "model" else (0, 0)
+    return {
+        "role": role,
+        "window": window,
+        "round": request.draw.round,
+        "candidate": request.draw.candidate,
+        "repeat": request.draw.repeat,
+        "attempt": request.draw.attempt,
+        "window_attempt": request.draw.window_attempt,
+        "key": request.key,
+        "endpoint": request.endpoint,
+        "request": request.body,
+        "reply": asdict(reply),
+        "fault": fault,
+        "source": source,
+        "retries": retries,
+        "seconds": round(seconds, 3),
+        "tokens_in": tokens_in,
+        "tokens_out": tokens_out,
+        "cost_usd": request.settings.cost(tokens_in, tokens_out),
+    }
+
+
 class CallLog:
     """The calls in `path`, and those added since. Without a path they are kept in memory alone."""
 
@@ -44,6 +81,7 @@ class CallLog:
         self._path = path
         self._lock = threading.Lock()
         self._replies: dict[CallId, Reply] = {}
+        self._window_attempts: dict[str | None, int] = {}
         self._sums: Counter[str] = Counter()
         self._costs: list[float | None] = []
         self._revisions: defaultdict[str, set[str]] = defaultdict(set)
@@ -57,8 +95,11 @@ class CallLog:
     def get(self, call: CallId) -> Reply | None:
         return self._replies.get(call)
 
-    def add(self, record: CallRecord, line: str) -> None:
-        """Count `record`, and append `line`, its JSON."""
+    def last_attempt(self, window: str) -> int:
+        return self._window_attempts.get(window, 0)
+
+    def add(self, record: CallRecord) -> None:
+        line = json.dumps(record)
         with self._lock:
             if self._path is not None:
                 if self._whole_bytes is not None:
@@ -77,6 +118,8 @@ class CallLog:
             return {}
         usage = {f"llm_{name}": float(sums[name]) for name in _REPORTED}
         usage["llm_first_attempt_valid_rate"] = sums["valid_at_once"] / sums["asked"]
+        if sums["uncounted"]:  # the tokens and the cost are then upper bounds
+            usage["llm_estimated_calls"] = float(sums["uncounted"])
         if None not in costs:
             usage["llm_cost_usd"] = round(sum(filter(None, costs), 0.0), 10)
         return usage
@@ -88,10 +131,13 @@ class CallLog:
     def _count(self, record: CallRecord) -> None:
         reply = Reply.load(record["reply"])
         self._replies[record["window"], record["role"], record["key"]] = reply
+        window = record["window"]
+        self._window_attempts[window] = max(self._window_attempts.get(window, 0), record["window_attempt"])
         first = record["attempt"] == 1
         self._sums["calls" if record["source"] == "model" else "cached_calls"] += 1
         self._sums["asked" if first else "repairs"] += 1
         self._sums["valid_at_once"] += first and record["fault"] is None
+        self._sums["uncounted"] += reply.tokens_estimated and record["source"] == "model"
         self._sums["retries"] += record["retries"]
         self._sums["tokens_in"] += record["tokens_in"]
         self._sums["tokens_out"] += record["tokens_out"]

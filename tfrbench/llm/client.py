@@ -54,6 +54,8 @@ class Client:
         """The reply, and how many retries it took. The slot is held while waiting, which slows us when asked to."""
         settings = self._settings
         with self._stop.holding(self._slots):
+            if settings.context_tokens:
+                self._check_fits(request.likely_tokens_in)
             retries = 0
             while True:
                 try:
@@ -65,6 +67,7 @@ class Client:
                     retries += 1
                 else:
                     self._reached, self._give_ups = True, 0
+                    self._check_fits(0 if reply.tokens_estimated else reply.tokens_in + reply.tokens_out)
                     return reply, retries
 
     def close(self) -> None:
@@ -90,6 +93,14 @@ class Client:
 
     def _spend(self, tokens_in: int, tokens_out: int) -> Spend:
         return Spend(1, tokens_in + tokens_out, self._settings.cost(tokens_in, tokens_out) or 0)
+
+    def _check_fits(self, tokens: int) -> None:
+        limit = self._settings.context_tokens
+        if limit is not None and tokens >= limit:
+            raise RunStopped(
+                f"A call takes about {tokens} tokens, and the server cuts what exceeds its context without a word. "
+                f"Raise the server's context and {self._name}.context_tokens={limit}, or lower dataset.context."
+            )
 
     def _check_worth_retrying(self, failure: Transient, retries: int) -> None:
         url = self._settings.base_url

@@ -27,8 +27,8 @@ class LocalModel:
             raise self._unusable(error) from error
 
     def cache_key(self, request: Request) -> str:
-        """With the revision, so that new weights under an old name don't get the old replies."""
-        return hashlib.sha256(f"{request.key}@{self._revision}".encode()).hexdigest()
+        """New weights under an old name must not get the old replies, nor one device those of another."""
+        return hashlib.sha256(f"{request.key}@{self._revision}@{self._device}".encode()).hexdigest()
 
     def close(self) -> None:
         self._loaded = None
@@ -69,8 +69,8 @@ class LocalModel:
         while not finished and len(written) < room:
             self._stop.check()
             ids = torch.tensor([unread], device=self._device)
-            output = model(input_ids=ids, past_key_values=memory, use_cache=True, logits_to_keep=1)
-            logits, memory = output.logits[0, -1].float().cpu(), output.past_key_values
+            output = model(input_ids=ids, cache=memory, use_cache=True, logits_to_keep=1)
+            logits, memory = output.logits[0, -1].float().cpu(), output.cache
             if matcher is not None:
                 allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
                 logits = logits.masked_fill(allowed[: len(logits)] == 0, -torch.inf)

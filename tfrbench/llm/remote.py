@@ -37,9 +37,18 @@ def api_key(settings: LLMSettings) -> str:
     return os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else ""
 
 
-def without_key(text: str, settings: LLMSettings) -> str:
+def without_key(content: Any, settings: LLMSettings) -> Any:
+    """Text or JSON with the key blanked. In JSON only texts change: a key of digits may well occur in a number."""
     key = api_key(settings)
-    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+
+    def blanked(node: Any) -> Any:
+        if isinstance(node, dict):
+            return {blanked(name): blanked(child) for name, child in node.items()}
+        if isinstance(node, list):
+            return list(map(blanked, node))
+        return node.replace(key, "[key]") if isinstance(node, str) else node
+
+    return blanked(content) if len(key) >= _SHORTEST_SECRET else content
 
 
 class RemoteModel:
@@ -68,22 +77,18 @@ class RemoteModel:
 
     def complete(self, request: Request) -> Reply:
         """Raises Transient or RunStopped. No error is chained to the SDK's, which may quote the key."""
-        self._check_fits(request, _likely_tokens(request) if self._settings.context_tokens else 0)
         body = request.body
         refused = self._refuses_temperature and "temperature" in body
         if refused:
             body = {field: value for field, value in body.items() if field != "temperature"}
         status, headers, text = self._post(body)
         try:
-            content = json.loads(text)
-            text = json.dumps(content, ensure_ascii=False)  # undo escapes, which would hide an echoed key
+            content = without_key(json.loads(text), self._settings)  # parsed first: escapes would hide an echoed key
+            text = json.dumps(content, ensure_ascii=False)
         except ValueError:
-            content = None
-        if (clean := without_key(text, self._settings)) != text:
-            text, content = clean, content and json.loads(clean)
+            content, text = None, without_key(text, self._settings)
         if status == 200 and isinstance(content, dict) and not content.get("error"):
             reply = _read_completion(content, request)
-            self._check_fits(request, 0 if reply.tokens_estimated else reply.tokens_in + reply.tokens_out)
             return replace(reply, temperature_refused=True) if refused else reply
         if status == 400 and "temperature" in body and re.search("temperature.*(support|deprecated)", text, re.I):
             if not self._refuses_temperature:
@@ -133,21 +138,6 @@ class RemoteModel:
         else:
             mend = f"Check the {name}.* keys against what this server takes"
         raise RunStopped(f"{settings.base_url} refused the request ({said}). {mend}.")
-
-    def _check_fits(self, request: Request, tokens: int) -> None:
-        limit = self._settings.context_tokens
-        if limit is not None and tokens >= limit:
-            raise RunStopped(
-                f"A call takes about {tokens} tokens, and {request.endpoint} cuts what exceeds its context without "
-                f"a word. Raise the server's context and {self._name}.context_tokens={limit}, or lower dataset.context."
-            )
-
-
-def _likely_tokens(request: Request) -> int:
-    """Open models mostly spend a token on each digit or sign, and on about four letters."""
-    text = "".join(message["content"] for message in request.messages)
-    letters = sum(character.isalpha() or character == " " for character in text)
-    return len(text) - letters + letters // 4
 
 
 def _read_completion(content: Mapping[str, Any], request: Request) -> Reply:

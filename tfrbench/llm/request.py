@@ -22,7 +22,8 @@ class Draw(NamedTuple):
     round: int
     candidate: int
     repeat: int
-    attempt: int
+    attempt: int  # 1, and then the repairs
+    window_attempt: int  # 0, and more each time that a failed window is tried again
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,13 @@ class Request:
         if "response_format" in self.body:  # some providers bill the schema as part of the prompt
             texts.append(json.dumps(self.body["response_format"]))
         return sum(len(text.encode(errors="replace")) + _FRAMING for text in texts)
+
+    @property
+    def likely_tokens_in(self) -> int:
+        """Open models mostly spend a token on each digit or sign, and on about four letters."""
+        text = "".join(message["content"] for message in self.messages)
+        letters = sum(character.isalpha() or character == " " for character in text)
+        return len(text) - letters + letters // 4
 
 
 def _digest(content: Any) -> str:

@@ -5,9 +5,9 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import asdict
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -16,10 +16,10 @@ from weakref import WeakValueDictionary
 from pydantic import BaseModel
 
 from ..errors import UserError
-from ..protocol import RunStopped
+from ..protocol import Interruption, RunStopped
 from .budget import Ledger
 from .cache import ReplyCache
-from .calls import CallLog, CallRecord, Source
+from .calls import CallLog, Source, call_record
 from .client import Client, missing_key
 from .concurrency import Item, Result, Stop, parallel_map
 from .dry_run import Estimate, Tally
@@ -32,7 +32,18 @@ from .templates import Templates
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-CURRENT: ContextVar[tuple["Session", str] | None] = ContextVar("tfrbench_window", default=None)
+
+@dataclass(frozen=True)
+class Scope:
+    """The window that calls are being made for."""
+
+    session: "Session"
+    window: str | None = None
+    attempt: int = 0
+    interruptions: list[Interruption] = field(default_factory=list)
+
+
+CURRENT: ContextVar[Scope | None] = ContextVar("tfrbench_window", default=None)
 
 
 class Session:
@@ -126,13 +137,20 @@ class Session:
                 raise UserError(f"The cache can't be written ({error}). Set cache.dir, or cache.mode=none.") from None
 
     @contextmanager
-    def window(self, window_id: str) -> Iterator[None]:
-        """Calls made inside, a user's `ask_llm` among them, belong to this window. No model sees its id."""
-        token = CURRENT.set((self, window_id))
+    def window(self, window_id: str, attempt: int = 0) -> Iterator[None]:
+        """Calls made inside, a user's `ask_llm` among them, belong to this window. No model sees its id.
+
+        A higher `attempt` asks everything anew. A resumed run and a rerun go on from the last attempt in their log.
+        """
+        log = self._calls if self._replay is None else self._replay
+        scope = Scope(self, window_id, max(attempt, log.last_attempt(window_id)))
+        token = CURRENT.set(scope)
         try:
             yield
         finally:
             CURRENT.reset(token)
+        if scope.interruptions:  # a user's `except Exception` must not turn a spent budget into a scored fallback
+            raise scope.interruptions[0]
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """A parallel map that keeps the order and the current window, and may be nested."""
@@ -191,17 +209,18 @@ class Session:
         """`ask` with ready-made messages. Without a `schema` the reply is text."""
         read: Callable[[Reply], Any] = read_text if schema is None else partial(read_object, schema=schema)
         shape = None if schema is None else json_schema(schema)
-        with self._stopping():
+        with self._stopping() as scope:
             settings = self.settings(role)
             if shape is not None:  # in the prompt too, because many servers ignore `response_format`
                 messages = _with_note(messages, self._templates.render("schema", {"schema": json.dumps(shape)}))
             asked = messages
             for attempt in range(1, settings.repairs + 2):
-                request = Request(settings, asked, shape, sample, Draw(self._seed, round, candidate, repeat, attempt))
+                draw = Draw(self._seed, round, candidate, repeat, attempt, scope.attempt)
+                request = Request(settings, asked, shape, sample, draw)
                 if self.dry_run:
                     repair = self._templates.render("repair", {"fault": "x" * LONGEST_FAULT, "attempt": attempt})
                     return read(self._tally.answer(role, request, len(repair.encode()) + 2))
-                reply = self._answer(role, request, read)
+                reply = self._answer(scope.window, role, request, read)
                 try:
                     return read(reply)
                 except InvalidReply as error:
@@ -212,66 +231,58 @@ class Session:
                 asked = _with_note(messages, self._templates.render("repair", {"fault": fault, "attempt": attempt + 1}))
         raise InvalidReply(f"{fault} (attempt {attempt} of {attempt})")
 
-    def _answer(self, role: str, request: Request, read: Callable[[Reply], Any]) -> Reply:
-        current = CURRENT.get()
-        window = current[1] if current else None
+    def _answer(self, window: str | None, role: str, request: Request, read: Callable[[Reply], Any]) -> Reply:
         with self._lock:
             turn = self._being_asked.setdefault(request.key, threading.Semaphore())
         with self._stop.holding(turn):  # of two equal requests, the second waits and finds the first's reply
             if reply := self._calls.get((window, role, request.key)):
                 return reply
             started = time.monotonic()
-            reply, source, retries = self._fetch(window, role, request)
-            try:
-                read(reply)
-                fault = None
-            except InvalidReply as error:
-                fault = str(error)
-            tokens_in, tokens_out = (reply.tokens_in, reply.tokens_out) if source == "model" else (0, 0)
-            record: CallRecord = {
-                "role": role,
-                "window": window,
-                "round": request.draw.round,
-                "candidate": request.draw.candidate,
-                "repeat": request.draw.repeat,
-                "attempt": request.draw.attempt,
-                "key": request.key,
-                "endpoint": request.endpoint,
-                "request": request.body,
-                "reply": asdict(reply),
-                "fault": fault,
-                "source": source,
-                "retries": retries,
-                "seconds": round(time.monotonic() - started, 3),
-                "tokens_in": tokens_in,
-                "tokens_out": tokens_out,
-                "cost_usd": request.settings.cost(tokens_in, tokens_out),
-            }
-            self._calls.add(record, without_key(json.dumps(record), request.settings))
-            # A prompt that was too long may fit once the server is set up anew, so that answer isn't kept.
-            if self._cache is not None and source == "model" and reply.finish_reason != REJECTED:
-                self._cache.put(self._client(role).cache_key(request), reply)
+            with self._fetched(window, role, request) as (reply, source, retries):
+                try:
+                    read(reply)
+                    fault = None
+                except InvalidReply as error:
+                    fault = str(error)
+                seconds = time.monotonic() - started
+                record = call_record(
+                    window, role, request, reply, fault=fault, source=source, retries=retries, seconds=seconds
+                )
+                self._calls.add(without_key(record, request.settings))
             return reply
 
-    def _fetch(self, window: str | None, role: str, request: Request) -> tuple[Reply, Source, int]:
+    @contextmanager
+    def _fetched(self, window: str | None, role: str, request: Request) -> Iterator[tuple[Reply, Source, int]]:
+        """The reply, its source and its retries. It is cached last, so that the log misses no call that was paid."""
         call = f"the {role} call of window {window}"
         if self._replay is not None:
-            if reply := self._replay.get((window, role, request.key)):
-                return reply, "replay", 0
-            raise RunStopped(
-                f"The first run did not make {call} as it is made now: it was unfinished, or a prompt, the data or "
-                "the code has changed. Start a new run to ask the model."
-            )
-        client = self._client(role)
-        if self._cache is not None and (reply := self._cache.get(client.cache_key(request))):
-            return reply, "cache", 0
-        if self._cache is not None and self._cache_only:
-            raise RunStopped(
-                f"cache.mode=only, but {self._cache.root} has no reply to {call}. Check that cache.dir, the seed and "
-                "the model's keys are those of the run that filled it, or allow calls with cache.mode=use."
-            )
-        reply, retries = client.complete(request)
-        return reply, "model", retries
+            if not (reply := self._replay.get((window, role, request.key))):
+                raise RunStopped(
+                    f"The first run did not make {call} as it is made now: it was unfinished, or a prompt, the data "
+                    "or the code has changed. Start a new run to ask the model."
+                )
+            yield reply, "replay", 0
+            return
+        client, cache = self._client(role), self._cache
+        key = client.cache_key(request)
+        with ExitStack() as stack:
+            reply = cache.get(key) if cache else None
+            if cache and not reply:
+                if self._cache_only:
+                    raise RunStopped(
+                        f"cache.mode=only, but {cache.root} has no reply to {call}. Check that cache.dir, the seed "
+                        "and the model's keys are those of the run that filled it, or allow calls with cache.mode=use."
+                    )
+                stack.enter_context(cache.filling(key, request.settings.timeout, self._stop))
+                reply = cache.get(key)
+            if reply:
+                yield reply, "cache", 0
+                return
+            reply, retries = client.complete(request)
+            yield reply, "model", retries
+            # A prompt that was too long may fit once the server is set up anew, so that answer isn't kept.
+            if cache and reply.finish_reason != REJECTED:
+                cache.put(key, reply)
 
     def _client(self, role: str) -> Client:
         settings = self.settings(role)
@@ -286,17 +297,21 @@ class Session:
             return self._clients[identity]
 
     @contextmanager
-    def _stopping(self) -> Iterator[None]:
+    def _stopping(self) -> Iterator[Scope]:
         """What stops one call stops them all. A fault of the config or the disk must not pass for the model's."""
+        scope = CURRENT.get() or Scope(self)
         try:
-            yield
-        except RunStopped as error:
-            self.stop(str(error))
+            yield scope
+        except Interruption as error:
+            if isinstance(error, RunStopped):
+                self.stop(str(error))
+            scope.interruptions.append(error)
             raise
         except (UserError, OSError) as error:
             reason = f"A file can't be used ({error}). Mend that, and resume." if isinstance(error, OSError) else error
             self.stop(str(reason))
-            raise RunStopped(str(reason)) from error
+            scope.interruptions.append(RunStopped(str(reason)))
+            raise scope.interruptions[-1] from error
 
     def _configured(self) -> list[LLMSettings]:
         return [settings for settings in (self._default, *self._models.values()) if settings is not None]
