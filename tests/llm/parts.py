@@ -1,7 +1,12 @@
 """Sessions and windows for the tests."""
 
 import json
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +14,7 @@ from tfrbench.data.series import Series, Window
 from tfrbench.llm.roles import llm_roles
 from tfrbench.llm.session import Session
 from tfrbench.llm.settings import BudgetSettings, CacheSettings, LLMSettings
-from tfrbench.protocol import Event, ReferenceModels
+from tfrbench.protocol import Event, ReferenceModels, RunStopped
 
 FAIR = Event(
     "Town fair", "https://example.org/fair", datetime(2023, 1, 1, tzinfo=UTC), datetime(2024, 1, 16, tzinfo=UTC)
@@ -53,3 +58,27 @@ def window(values=None, horizon=3, **series):
 
 def reference_models(session, events=(FAIR,), **others):
     return ReferenceModels(**llm_roles(session, lambda view, queries: events) | {"select": lambda _: 0} | others)
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+
+
+def start_job(folder, server, run, texts, budget=None, mode="use"):
+    """A process that says each of `texts`, four at a time, and prints the replies that it got as a JSON list."""
+    order = {"folder": str(folder), "url": server.url, "run": run, "texts": texts, "budget": budget, "mode": mode}
+    command = [sys.executable, "-m", __name__, json.dumps(order)]
+    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE)
+
+
+def _job(folder, url, run, texts, budget, mode):
+    settings = LLMSettings(model="stub", base_url=url, concurrency=4, max_tokens=50)
+    with open_session(Path(folder), settings, run=run, budget=budget, mode=mode) as session, suppress(RunStopped):
+        print(json.dumps(session.map(lambda text: say(session, text), texts)))
+
+
+if __name__ == "__main__":
+    _job(**json.loads(sys.argv[1]))
