@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import TypeAlias
 
 from tfrbench.judging.claims import judge_claims
+from tfrbench.judging.extractor import judge_extracted
 from tfrbench.judging.rubric import RubricJudge
 from tfrbench.llm.session import Session
 from tfrbench.protocol import Array, ForecastView
@@ -22,8 +23,18 @@ def make_judge(config: Config, session: Session | None) -> Judge | None:
     if not config.judge.uses_llm:
         return lambda view, forecast, outcome, reference: judge_claims(view, forecast, outcome)
     assert session is not None
+    if config.judge.name == "claims":
+        return lambda view, forecast, outcome, reference: judge_extracted(session, view, forecast, outcome)
     rubric = RubricJudge(session, config.judge.repeats, _forecaster_names(config))
     return lambda view, forecast, outcome, reference: rubric.judge(view, forecast, reference)
+
+
+def make_grader(config: Config, session: Session | None) -> Callable[[ForecastView, Array], int | None] | None:
+    """The same judge, asked for S alone."""
+    if config.judge.name == "llm" and session is not None:
+        return RubricJudge(session, config.judge.repeats).s
+    judge = make_judge(config, session)
+    return None if judge is None else lambda view, forecast: judge(view, forecast, None, None)["s"]
 
 
 def judge_notes(config: Config) -> list[str]:
