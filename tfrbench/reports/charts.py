@@ -30,7 +30,7 @@ class Histogram:
 
 
 def histogram(mase: Array, baseline: Array) -> Histogram | None:
-    """MASE on a logarithmic axis, with a bar's edge at exactly 1. `baseline` is seasonal naive's on the same windows."""
+    """MASE on a logarithmic axis, with a bar's edge at exactly 1. `baseline` is seasonal naive's, on those windows."""
     if not len(mase):
         return None
     baseline = baseline[~np.isnan(baseline)]

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..errors import UserError
-from ..protocol import MEANINGS
+from ..protocol import HELDOUT, MEANINGS
 from ..runs.folder import RunFolder
 from . import grids
 from .charts import forest
@@ -83,7 +83,10 @@ def render_comparison(comparison: Comparison, format: str) -> str:
     """The text of a file in one of `FORMATS`."""
     if format == "html":
         page = templates().get_template("comparison.html.j2")
-        return page.render(comparison=comparison, meaning=MEANINGS[comparison.label], grids=grids, forest=forest)
+        label = comparison.label
+        return page.render(
+            comparison=comparison, meaning=MEANINGS[label], heldout=label == HELDOUT, grids=grids, forest=forest
+        )
     if format == "csv":
         return csv_text(_csv_rows(comparison))
     if format in ("md", "tex"):
@@ -114,7 +117,7 @@ def _print_table(
     for heading in [*headings, "≈"] if main else headings:
         table.add_column(_SHORT.get(heading, heading), justify="right", no_wrap=True)
     for ranking in rankings:
-        rows = [row for row in ranking.rows if any(column.key in row.figures for column in columns)]
+        rows = grids.rows_with(ranking, columns)
         if rows and len(rankings) > 1:
             table.add_row("", Text(ranking.title, "bold cyan"))
         for row in rows:
@@ -175,8 +178,7 @@ def _tables(comparison: Comparison, every_interval: bool) -> Iterator[tuple[str,
                 [grids.place(ranking, row), grids.marked_name(comparison, row)]
                 + [cell(column, row) for column in columns]
                 + [grids.noise(ranking, row)] * main
-                for row in ranking.rows
-                if any(column.key in row.figures for column in columns)
+                for row in grids.rows_with(ranking, columns)
             ]
             headings = ["", grids.subject(comparison), *(column.heading for column in columns)] + ["≈"] * main
             if cells:

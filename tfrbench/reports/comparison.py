@@ -11,7 +11,7 @@ from ..runs.records import WindowRecord
 from .entries import Run, check_comparable, entries, grouped
 from .ranking import Ranking, Task, average_repeats, rank_rows
 from .table import WindowTable, read_table
-from .wording import counted, one_line
+from .wording import counted, failed_audits, one_line
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,10 @@ def compare_runs(runs: Sequence[RunFolder], seed: int = 0) -> Comparison:
         for run in repeats:
             if not run.manifest["reasoning_provenance_verified"]:
                 unverified.add(name)
-            if failed_audits(run.folder):
+            if failed_audits(run.folder.audit()):
                 withdrawn.add(name)
     said = tuple(map(one_line, notes))
     return Comparison(label, scoring, tuple(rankings), frozenset(unverified), frozenset(withdrawn), said)
-
-
-def failed_audits(run: RunFolder) -> list[str]:
-    """The failed audits that withdraw promotion."""
-    findings = run.audit().get("findings", ())
-    return [one["name"] for one in findings if one["status"] == "failed" and one["name"] in ("leak", "memory")]
 
 
 def _distinct(repeats: Sequence[Run]) -> list[Run]:

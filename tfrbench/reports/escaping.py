@@ -1,12 +1,16 @@
 """Other people's text stays text, in each format that we write."""
 
+import base64
 import csv
+import hashlib
 import io
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from . import wording
 
@@ -58,7 +62,18 @@ def templates() -> Environment:
     )
     styles = (wording.number, wording.score, wording.percent, wording.signed_percent, wording.counted, wording.one_line)
     environment.filters.update({style.__name__: style for style in styles})
+    environment.globals.update(asset=_asset, digest=_digest, wording=wording)
     return environment
+
+
+def _asset(*names: str) -> Markup:
+    """Our own style sheets and scripts, as they are."""
+    return Markup("\n".join((files(__package__) / "templates" / name).read_text(encoding="utf-8") for name in names))
+
+
+def _digest(script: str) -> str:
+    """By which a page's content security policy lets our script run, and no other."""
+    return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
 
 
 def _inert(cell: object) -> object:

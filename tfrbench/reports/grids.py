@@ -69,6 +69,11 @@ def leading_column(comparison: Comparison) -> Column:
     return {HELDOUT: _FORECASTS[2], REFERENCE: _CONSTRUCTION[3]}.get(comparison.label, _FORECASTS[1])
 
 
+def rows_with(ranking: Ranking, columns: Sequence[Column]) -> list[Row]:
+    """The rows that have a figure for any of these columns."""
+    return [row for row in ranking.rows if any(column.key in row.figures for column in columns)]
+
+
 def subject(comparison: Comparison) -> str:
     return "Callbacks" if comparison.label == REFERENCE else "Forecaster"
 

@@ -127,6 +127,12 @@ def standing(manifest: Mapping[str, Any]) -> str:
     return "Not promotion eligible: provenance is unverified, as tfrbench can't tell what else the forecaster read."
 
 
+def failed_audits(audit: Mapping[str, Any]) -> list[str]:
+    """The failed audits that withdraw promotion."""
+    findings = audit.get("findings", ())
+    return [one["name"] for one in findings if one["status"] == "failed" and one["name"] in ("leak", "memory")]
+
+
 def unfinished(manifest: Mapping[str, Any]) -> str | None:
     status = manifest.get("status")
     if status == "finished":
