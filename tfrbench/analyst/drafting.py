@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ..protocol import Array
-from .plan import Effect, Leg, Pattern, Plan, outside, trend
+from .plan import Effect, Leg, Pattern, Plan, level_and_normal, outside, trend
 from .timeline import Cycle, Integers, Timeline
 from .wording import DAY_GROUPS, cycle_steps
 
@@ -83,6 +84,19 @@ def draft(outlook: Outlook, timeline: Timeline, detail: Detail = FULL) -> Plan:
     return Plan(average, legs, patterns, tuple(e for e in effects if e.size), floor if near_floor else None)
 
 
+def outlook_of(plan: Plan, timeline: Timeline, noise: float) -> Outlook:
+    """A plan's curves, to draft again."""
+    level, normal = level_and_normal(plan, timeline)
+    cycle, length = (plan.patterns[0].cycle, plan.patterns[0].length) if plan.patterns else (None, 1)
+    return Outlook(level, normal, noise, cycle, length, plan.effects, plan.floor)
+
+
+def noise_of(values: Array, season: int) -> float:
+    """The usual change over one step, or over one season if that is less: neither scoring then feels the rounding."""
+    step, seasonal = (np.abs(values[lag:] - values[:-lag]).sum() / max(1, len(values) - lag) for lag in (1, season))
+    return float(min(step, max(seasonal, step / 50)) if len(values) > season else step)
+
+
 def rounded(value: float, grain: float) -> float:
     """To the largest power of ten that is no coarser than `grain`."""
     return round(float(value), _digits(grain)) + 0.0  # adding 0.0 turns −0.0 into 0.0
@@ -102,7 +116,7 @@ def _legs(level: Array, width: int, percent: bool, grain: float, tolerance: floa
     # A bend costs a sentence, so a long horizon earns more of them.
     knots = _corners(starts, means, 2 * tolerance, min(most, 1 + horizon // 6) + 1)
     legs, reached = [], means[0]
-    for first, last in zip(knots, knots[1:], strict=False):
+    for first, last in pairwise(knots):
         change = means[last] - reached
         size = 0.0 if abs(change) <= tolerance else rounded(100 * change / reached if percent else change, grain)
         reached += reached * size / 100 if percent else size

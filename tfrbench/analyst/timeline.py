@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -29,6 +29,14 @@ _UNITS = (  # the shortest and longest usual step of each, in seconds
     ("quarter", 88 * DAY, 94 * DAY),
     ("year", 363 * DAY, 368 * DAY),
 )
+
+
+class Grid(NamedTuple):
+    """A timeline's rows laid out by a cycle: each row's turn of it and column, and the slot that each column holds."""
+
+    turns: Integers
+    columns: Integers
+    slots: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +115,12 @@ class Timeline:
         if cycle == "weekday":
             return self.weekdays
         return self.months % 12 // (3 if cycle == "quarter" else 1)
+
+    def grid(self, cycle: Cycle, length: int = 1) -> Grid:
+        slots = self.slots(cycle, length)
+        present = np.bincount(slots) > 0
+        starts = self.days[1:] != self.days[:-1] if cycle == "clock" else slots[1:] <= slots[:-1]
+        return Grid(np.concatenate([[0], starts.cumsum()]), (present.cumsum() - 1)[slots], np.flatnonzero(present))
 
     def moment(self, step: int) -> datetime:
         """The wall-clock time of a step of the horizon, from 0."""

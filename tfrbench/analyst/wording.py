@@ -24,12 +24,12 @@ _IDLE_EVENTS_NAMED = 6
 
 @dataclass(frozen=True)
 class Notes:
-    """What a full trace says beside the plan. `idle` holds the name and first step of each event with no effect."""
+    """What a full trace says beside the plan. `events` holds the name and period of each one in the horizon."""
 
     history: str = ""
     links: str = ""
     why: str = ""
-    idle: tuple[tuple[str, int], ...] = ()
+    events: tuple[tuple[str, Period], ...] = ()
 
 
 def title(timeline: Timeline) -> str:
@@ -48,7 +48,7 @@ def section(channel: str, plan: Plan, timeline: Timeline, notes: Notes | None = 
         "Level": _level(plan),
         "Trend": _trend(plan, timeline) if notes or plan.legs else "",
         "Seasonality": _seasonality(plan, timeline) if notes or plan.patterns else "",
-        "Events": _events(plan, notes.idle if notes else (), timeline) if notes or plan.effects else "",
+        "Events": _events(plan, notes.events if notes else (), timeline) if notes or plan.effects else "",
         "Why": notes.why if notes else "",
     }
     return "\n".join([f"Channel {quoted(channel)}:", *(f"{label}: {text}" for label, text in lines.items() if text)])
@@ -164,7 +164,9 @@ def _pattern(pattern: Pattern) -> str:
     return f"{group or 'on ' + listed([WEEKDAYS[day] for day in pattern.days])}, against the average: {entries}"
 
 
-def _events(plan: Plan, idle: Sequence[tuple[str, int]], timeline: Timeline) -> str:
+def _events(plan: Plan, known: Sequence[tuple[str, Period]], timeline: Timeline) -> str:
+    moved = [effect.period for effect in plan.effects]
+    idle = [(name, start) for name, (start, end) in known if not any(a < end and start < b for a, b in moved)]
     sentences = [_effect(effect, timeline) for effect in plan.effects]
     if idle:
         names = [f"{quoted(name)} ({date(timeline.moment(step), timeline)})" for name, step in idle]
