@@ -67,7 +67,7 @@ def settled(config: Config) -> Config:
         paths["dataset.path"] = config.dataset.path
     # A model is a name on the hub, unless there is a folder of that name.
     models = {f"models.{role}.model": llm.model for role, llm in config.models.items()}
-    models |= {"llm.model": config.llm and config.llm.model, "forecaster.model": config.forecaster.model}
+    models |= {"llm.model": config.llm.model if config.llm else None, "forecaster.model": config.forecaster.model}
     paths |= {key: model for key, model in models.items() if model and Path(model, "config.json").expanduser().exists()}
     changes |= {key: str(Path(path).expanduser().absolute()) for key, path in paths.items() if path}
     return config.changed(changes)

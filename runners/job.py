@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -205,17 +206,17 @@ def _run_windows(run: RunFolder, plan: Plan, runner: Runner, session: Session | 
                     continue
                 append(result)
                 done.add(result["id"])
-                next(advance)
+                advance()
     if unfinished is not None:
         raise RunStopped(f"{len(windows) - len(done):,} of {len(windows):,} windows are unfinished. {unfinished}")
 
 
 @contextmanager
-def _progress_bar(name: str, done: int, total: int, visible: bool) -> Iterator[Iterator[None]]:
+def _progress_bar(name: str, done: int, total: int, visible: bool) -> Iterator[Callable[[], None]]:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=4, disable=not visible) as bar:
         task = bar.add_task(escape("".join(filter(str.isprintable, name))[:40]), total=total, completed=done)
-        yield (bar.update(task, completed=count) for count in range(done + 1, total + 1))
+        yield partial(bar.advance, task)
 
 
 def _conclude(run: RunFolder, runner: Runner, session: Session | None, seconds: dict[str, float]) -> None:
