@@ -21,7 +21,7 @@ from tfrbench.runs.folder import new_run_name
 
 from . import tracker
 from .checks import ignored_overrides, settled
-from .config import Config
+from .config import Config, refuse_secrets
 from .console import tell, warn
 from .overrides import (
     CONFIG_MODULE,
@@ -49,6 +49,7 @@ class _Launch:
     swept: tuple[str, ...]
     flags: tuple[str, ...]
     exit_code: int = 0
+    error: Exception | None = None
     sweep: Sweep | None = None
 
     def job(self, composed: DictConfig) -> None:
@@ -57,8 +58,11 @@ class _Launch:
         try:
             if launcher.mode == RunMode.MULTIRUN:
                 self._in_sweep(composed, folder, overrides)
-            else:
+                return
+            try:
                 self.exit_code = self._alone(composed, folder, overrides)
+            except Exception as error:
+                self.error = error  # raised once Hydra has returned, which would add a message of its own
         finally:
             with suppress(OSError):
                 folder.rmdir()  # Hydra made it; it is still empty if no run began
@@ -106,7 +110,9 @@ def run_app(words: Sequence[str]) -> int:
     overrides = [tidied(word) for word in words if word.startswith("~") or ("=" in word and not word.startswith("-"))]
     flags = [word for word in words if word.startswith("-") or not ("=" in word or word.startswith("~"))]
     own_folders = _config_dirs(flags)
-    swept = tuple(key_of(one) for one in parsed(overrides) if one.is_sweep_override())
+    given = parsed(overrides)
+    refuse_secrets({key_of(one): one.value() for one in given})  # now, because Hydra saves a sweep's overrides
+    swept = tuple(key_of(one) for one in given if one.is_sweep_override())
     launch = _launch = _Launch(name := new_run_name(), swept, tuple(f"--config-dir={one}" for one in own_folders))
     register_schemas()
     OmegaConf.register_new_resolver("launch_id", lambda: name, replace=True)
@@ -126,6 +132,8 @@ def run_app(words: Sequence[str]) -> int:
         if launch.sweep is not None and launch.sweep.has_begun():
             launch.sweep.print_unfinished()
         raise
+    if launch.error:
+        raise launch.error
     return launch.sweep.conclude() if launch.sweep else launch.exit_code
 
 

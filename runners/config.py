@@ -163,7 +163,7 @@ class Config(Settings):
     @classmethod
     def checked(cls, plain: Mapping[str, Any]) -> Self:
         """The config, or a UserError that names each bad key."""
-        _refuse_secrets(plain)
+        refuse_secrets(plain)
         try:
             return cls.model_validate(plain)
         except ValidationError as error:
@@ -202,7 +202,7 @@ def _fault(detail: Mapping[str, Any], plain: Any) -> str:
     return f"{key}: {message}" if unshown else f"{key}={detail['input']}: {message}"
 
 
-def _refuse_secrets(plain: Mapping[str, Any]) -> None:
+def refuse_secrets(plain: Mapping[str, Any]) -> None:
     """The config is stored and logged whole, so a secret must never enter it."""
     for key, value in leaves(plain):
         if isinstance(value, str) and (_SECRET.search(key.rpartition(".")[2]) or has_password(value)):

@@ -1,6 +1,8 @@
+# @package _global_
 # Authored roles on an authored straight line: a check of the machinery.
 defaults:
   - override /dataset: fixture
   - _self_
 
-name: fixture
+callbacks:
+  name: fixture

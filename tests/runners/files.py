@@ -20,7 +20,7 @@ def write_shops(days=70, shops=3):
     random, dates = np.random.default_rng(0), pd.date_range("2023-01-02", periods=days)
     tables = [
         pd.DataFrame(
-            {"shop": f"s{n}", "date": dates, "sales": 100 + 20 * (dates.dayofweek > 4) + random.normal(0, 4, days)}
+            {"shop": f"s{n}", "date": dates, "sales": 100 + 20 * (dates.day_of_week > 4) + random.normal(0, 4, days)}
         )
         for n in range(shops)
     ]

@@ -42,7 +42,7 @@ def test_the_held_out_analyst_beats_seasonal_naive_on_us_births(cli):
 
 
 def test_naive_gives_the_figure_that_gift_eval_publishes(cli):
-    windows = "dataset.context=null dataset.horizon=30 dataset.stride=30 dataset.last=20".split()
+    windows = ["dataset.context=null", "dataset.horizon=30", "dataset.stride=30", "dataset.last=20"]
     run = cli.run(HELDOUT, "forecaster=naive", "scoring=paper", *windows)
     assert run.metrics()["mase_mean"] == 1.8648391912491094
 
@@ -146,7 +146,8 @@ def test_a_constant_history_is_rejected_before_any_call(cli):
 def test_late_news_is_withheld_from_a_forecaster_and_found_in_construction(cli):
     write_shops(days=35, shops=1)
     Path("events.csv").write_text(
-        "text,event_time,published_at\nA fair,2023-02-01,2023-01-10\nA strike,2023-02-02,2023-02-01\nA rumour,2023-02-03,\n"
+        "text,event_time,published_at\n"
+        "A fair,2023-02-01,2023-01-10\nA strike,2023-02-02,2023-02-01\nA rumour,2023-02-03,\n"
     )
     words = (*SHOPS, "events=file", "events.file.path=events.csv")
     (held_out,), (reference,) = cli.run(HELDOUT, *words).records(), cli.run(*words).records()

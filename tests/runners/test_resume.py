@@ -140,10 +140,10 @@ def llm(server):
 def test_after_a_spent_budget_it_goes_on_under_a_higher_one_and_repeats_no_call(cli):
     with Server() as server:
         run = cli.run(*llm(server), "limit=6", "budget.calls=4", code=1)
-        assert (run.manifest()["status"], len(server.requests), run.metrics()) == ("interrupted", 4, {})
+        assert (run.manifest()["status"], len(server.bodies), run.metrics()) == ("interrupted", 4, {})
         assert cli("resume", run.path).code == 1
         assert cli("resume", run.path, "budget.calls=6").code == 0
-        assert (run.metrics()["scored"], len(server.requests)) == (6, 6)
+        assert (run.metrics()["scored"], len(server.bodies)) == (6, 6)
 
 
 def test_a_retry_asks_the_model_again_and_a_rerun_replays_the_retry(cli):

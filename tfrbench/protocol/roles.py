@@ -19,6 +19,12 @@ class Hypothesis:
     supported: bool | None = None
     evidence: str = ""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str) or not isinstance(self.evidence, str):
+            raise TypeError("a hypothesis's text and evidence are strings")
+        if self.supported is not None:
+            object.__setattr__(self, "supported", bool(self.supported))  # comparing arrays gives NumPy's own bool
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
