@@ -1,8 +1,8 @@
 """Put an outlook's curves into a plan's few, rounded statements."""
 
 import math
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -36,12 +36,15 @@ class Detail:
     tolerance: float
     legs: int
     slots: int
+    profiles: int
 
 
-FULL = Detail(rounding=0.08, tolerance=0.06, legs=4, slots=53)
-BRIEF = Detail(rounding=0.2, tolerance=0.2, legs=2, slots=12)
+FULL = Detail(rounding=0.08, tolerance=0.06, legs=4, slots=53, profiles=3)
+BRIEF = Detail(rounding=0.2, tolerance=0.2, legs=2, slots=12, profiles=2)
 
 _FINEST_PERCENT = 0.01
+_BEND = 0.15  # a bend in the trend is told if it is at least this share of the whole movement
+_SAME_DAY = 4  # days whose hours differ by less than so many tolerances share a profile
 
 
 def draft(outlook: Outlook, timeline: Timeline, detail: Detail = FULL) -> Plan:
@@ -62,26 +65,20 @@ def draft(outlook: Outlook, timeline: Timeline, detail: Detail = FULL) -> Plan:
     if outlook.cycle is not None:
         shape = normal / level if percent else normal - level
         sizes = 100 * (shape / shape[ordinary].mean() - 1) if percent else shape - shape[ordinary].mean()
-        patterns = _patterns(sizes, outlook, timeline, percent, size_grain, tolerance / unit, detail.slots)
-    cycle = cycle_steps(patterns, timeline)
-    width = cycle if 2 * cycle <= timeline.horizon else 1
+        patterns = _patterns(sizes, outlook, timeline, percent, size_grain, tolerance / unit, detail)
+    width = _period_width(patterns, timeline)
     legs = _legs(level, width, percent, size_grain, tolerance, detail.legs)
     if percent and legs and trend(legs, timeline.horizon)[0].min() <= 0:
         legs = _legs(level, width, False, grain, tolerance, detail.legs)
 
-    effects = []
-    for effect in outlook.effects:
-        worth = float(np.abs(normal[slice(*effect.period)]).mean()) / 100 if effect.percent else 1.0
-        if abs(effect.size) * worth > tolerance:
-            size = rounded(effect.size, min(grain / worth, 1.0) if effect.percent else grain)
-            effects.append(Effect(effect.name, effect.period, size, effect.percent))
+    sized = (_effect(effect, normal[slice(*effect.period)], floor, grain, tolerance) for effect in outlook.effects)
+    effects = tuple(effect for effect in sized if effect.size)
     if len(effects) < len(outlook.effects):
         average = float(normal[outside([effect.period for effect in effects], timeline.horizon)].mean())
-    near_floor = floor is not None and (
-        normal.min() - floor <= outlook.noise or any(e.size < 0 and not e.percent for e in effects)
-    )
+    lowered = any(effect.size < 0 and not effect.percent for effect in effects)
+    near_floor = floor is not None and (lowered or normal.min() - floor <= outlook.noise)
     average = rounded(average, min(grain, abs(average) / 10) if abs(average) > grain else grain)
-    return Plan(average, legs, patterns, tuple(e for e in effects if e.size), floor if near_floor else None)
+    return Plan(average, legs, patterns, effects, floor if near_floor else None)
 
 
 def outlook_of(plan: Plan, timeline: Timeline, noise: float) -> Outlook:
@@ -106,6 +103,24 @@ def _digits(grain: float) -> int:
     return -math.floor(math.log10(max(grain, 1e-300)))
 
 
+def _effect(effect: Effect, normal: Array, floor: float | None, grain: float, tolerance: float) -> Effect:
+    """Rounded, and no deeper than the floor allows. Size 0 if it is too small to tell."""
+    worth = float(np.abs(normal).mean()) / 100 if effect.percent else 1.0
+    size = effect.size if floor is None else max(effect.size, -100 if effect.percent else floor - float(normal.mean()))
+    if abs(size) * worth <= tolerance:
+        return replace(effect, size=0.0)
+    return replace(effect, size=rounded(size, min(grain / worth, 1.0) if effect.percent else grain))
+
+
+def _period_width(patterns: tuple[Pattern, ...], timeline: Timeline) -> int:
+    """The steps in the periods that a trend compares: whole cycles where they fit, or else whole days."""
+    cycle = cycle_steps(patterns, timeline)
+    if 2 * cycle <= timeline.horizon:
+        return cycle
+    day = len(timeline.grid("clock").slots) if patterns and patterns[0].cycle == "clock" else 1
+    return day if 2 * day <= timeline.horizon else 1
+
+
 def _legs(level: Array, width: int, percent: bool, grain: float, tolerance: float, most: int) -> tuple[Leg, ...]:
     horizon = len(level)
     if level.max() - level.min() <= 2 * tolerance:
@@ -114,7 +129,7 @@ def _legs(level: Array, width: int, percent: bool, grain: float, tolerance: floa
     sums = np.concatenate([[0], np.cumsum(level - level[0])])
     means = level[0] + (sums[starts + width] - sums[starts]) / width
     # A bend costs a sentence, so a long horizon earns more of them.
-    knots = _corners(starts, means, 2 * tolerance, min(most, 1 + horizon // 6) + 1)
+    knots = _corners(starts, means, max(2 * tolerance, _BEND * np.ptp(means)), min(most, 1 + horizon // 6) + 1)
     legs, reached = [], means[0]
     for first, last in pairwise(knots):
         change = means[last] - reached
@@ -138,7 +153,7 @@ def _corners(x: Integers, y: Array, tolerance: float, most: int) -> list[int]:
 
 
 def _patterns(
-    sizes: Array, outlook: Outlook, timeline: Timeline, percent: bool, grain: float, tolerance: float, most: int
+    sizes: Array, outlook: Outlook, timeline: Timeline, percent: bool, grain: float, tolerance: float, detail: Detail
 ) -> tuple[Pattern, ...]:
     assert outlook.cycle is not None
     if np.abs(sizes).max() <= 2 * tolerance:
@@ -148,7 +163,7 @@ def _patterns(
     groups: list[tuple[int, ...]] = [()]
     if cycle == "clock":
         weekdays = timeline.weekdays[timeline.past :]
-        groups = _similar_days(weekdays, slots, sizes, 2 * tolerance)
+        groups = _similar_days(weekdays, slots, sizes, _SAME_DAY * tolerance, detail.profiles)
     patterns = []
     for days in groups:
         rows = np.array([day in days for day in range(7)])[weekdays] if days else slice(None)
@@ -157,8 +172,8 @@ def _patterns(
         means = np.bincount(slots[rows], sizes[rows])[present] / counts[present]
         if cycle not in ("clock", "position"):
             kept = np.flatnonzero(np.abs(means) > max(tolerance / 2, 10.0**-digits / 2))
-        elif len(present) > most:
-            kept = np.array(_corners(present, means, tolerance, most))
+        elif len(present) > detail.slots:
+            kept = np.array(_corners(present, means, tolerance, detail.slots))
         else:
             kept = np.arange(len(present))
         if len(kept):
@@ -167,22 +182,26 @@ def _patterns(
     return tuple(patterns)
 
 
-def _similar_days(weekdays: Integers, slots: Integers, sizes: Array, tolerance: float) -> list[tuple[int, ...]]:
-    """The horizon's weekdays, in groups that can share one hourly profile."""
+def _similar_days(
+    weekdays: Integers, slots: Integers, sizes: Array, tolerance: float, most: int
+) -> list[tuple[int, ...]]:
+    """The horizon's weekdays, in at most `most` groups that each share one hourly profile."""
     columns = (np.cumsum(np.bincount(slots) > 0) - 1)[slots]
     table = np.full((7, columns.max() + 1), np.nan)
     table[weekdays, columns] = sizes
     present = np.flatnonzero(np.bincount(weekdays)).tolist()
     gaps = np.abs(table[:, None] - table)
-    shared = np.isfinite(gaps).sum(axis=2)
-    near = (np.nansum(gaps, axis=2) <= tolerance * shared).tolist()
-    groups: list[list[int]] = []
-    for day in present:
-        group = next((group for group in groups if all(near[day][other] for other in group)), None)
-        if group is None:
-            groups.append([day])
-        else:
-            group.append(day)
+    shared = np.isfinite(gaps)
+    distances = (np.where(shared, gaps, 0).sum(axis=2) / np.maximum(shared.sum(axis=2), 1)).tolist()
+    groups = [[day] for day in present]
+    while len(groups) > 1:
+        distance, first, second = min(
+            (max(distances[a][b] for a in first for b in second), first, second)
+            for first, second in combinations(groups, 2)
+        )
+        if distance > tolerance and len(groups) <= most:
+            break
+        groups = sorted([sorted(first + second), *(group for group in groups if group not in (first, second))])
     # "On weekdays" reads better than a list, and is as true where the other weekdays don't occur.
     named = {tuple(day for day in days if day in present): days for days in reversed(DAY_GROUPS.values())}
     return [

@@ -7,6 +7,7 @@ import numpy as np
 from ..protocol import Hypothesis
 from .drafting import rounded
 from .effects import Estimate
+from .levels import level_path
 from .study import Channel
 from .wording import Notes, count, date, number, quoted
 
@@ -72,6 +73,7 @@ def notes(channel: Channel, names: Sequence[str], without: frozenset[str | Estim
         _season(channel) if channel.season and "season" not in without else "",
         _yearly(channel) if channel.yearly and channel.yearly.supported and "yearly" not in without else "",
         _level(channel),
+        _lean(channel, without),
         *list(dict.fromkeys(_event(found, channel) for found in sized))[:_EVENTS_TOLD],
     ]
     links = ""
@@ -99,11 +101,24 @@ def _level(channel: Channel) -> str:
     )
 
 
+def _lean(channel: Channel, without: frozenset[str | Estimate]) -> str:
+    """What moves the level."""
+    test = channel.test
+    if test.drift and "trend" not in without:
+        return "The trend was carried on, fading with each step."
+    path = level_path(test, channel.errors(without), channel.timeline.horizon)
+    if abs(path[-1] - path[0]) <= channel.noise / 8:
+        return ""
+    side = "below" if path[-1] > path[0] else "above"
+    return f"The latest values lay {side} the longer medians, which were given more weight further ahead."
+
+
 def _trend(channel: Channel) -> str:
     test = channel.test
     if not test.drift:
         return ""
-    return f"The level {'rose' if test.drift > 0 else 'fell'} in {test.steadiness:.0%} of the history's stretches."
+    first, last = (_value(end, channel) for end in test.ends)
+    return f"Its level {'climbed' if test.drift > 0 else 'sank'} steadily, from about {first} to about {last}."
 
 
 def _shift(channel: Channel) -> str:

@@ -19,28 +19,26 @@ _BLOCKS = 12  # the history is cut into about so many stretches to see its trend
 
 _TRUST = 8  # a median's weight goes with its backtest error to the power of minus this
 _REACH = 2.0  # before any backtest, the median of about _REACH × √lead values is the best guide
-_POWER = 0.5
 _VAGUENESS = 1.5  # the spread of that belief, in logarithms
 _TRIM = 0.3  # of the weight, at each end
 _DOUBT = 3  # a drift counts once its squared t statistic passes this
-_DAMPING = 0.97  # of a drift, at each step
-_STEADY = 0.3, 0.7  # Kendall's tau at which a slope starts to count, and at which it counts in full
-_LEAD_WEIGHT = 0.0
+_DAMPING = 0.95  # of a drift, at each step
+_STEADY = 0.25, 0.6  # Kendall's tau at which a slope starts to count, and at which it counts in full
 
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
     """For the median of the last `widths` values: what it says at the cutoff, and its mean error from earlier origins.
 
-    `drift` is the change a step that is carried into the horizon, and `steadiness` the share of stretches that moved
-    its way. `spread` is how far the best median usually was from the level that followed.
+    `drift` is the change a step that is carried into the horizon, and `ends` the medians of the history's first
+    and last stretch. `spread` is how far the best median usually was from the level that followed.
     """
 
     widths: Integers
     medians: Array
     errors: Array
     drift: float
-    steadiness: float
+    ends: tuple[float, float]
     spread: float
 
 
@@ -59,7 +57,8 @@ class Shift:
 
 
 def backtest(values: Array, horizon: int) -> Backtest:
-    drift, steadiness = _drift(values)
+    stretches, stretch = _stretches(values)
+    drift, ends = _drift(stretches) / stretch, (float(stretches[0]), float(stretches[-1]))
     values = values[-max(_LEAST_MEMORY, _MEMORY * horizon) :]
     past = len(values)
     # The median of a long stretch lags behind a trend, so each value is first brought up to the cutoff.
@@ -78,13 +77,13 @@ def backtest(values: Array, horizon: int) -> Backtest:
     errors = np.abs(misses).sum(axis=(1, 2)) / max(1, np.count_nonzero(tested))
     later = ahead[0] >= np.sqrt(horizon) + origins[0] - 2  # the leads that stand for most of a horizon
     spread = np.abs(misses[errors.argmin()][:, later].sum(axis=1)).sum() / max(1, np.count_nonzero(tested[:, later]))
-    return Backtest(widths, medians[:, -1], errors, drift, steadiness, float(spread))
+    return Backtest(widths, medians[:, -1], errors, drift, ends, float(spread))
 
 
 def level_path(test: Backtest, errors: Array, horizon: int) -> Array:
     """The level at each step, without the drift. Longer medians gain weight further ahead."""
     leads = 2 ** np.arange((horizon - 1).bit_length() + 1)
-    belief = np.log(test.widths / (_REACH * leads[:, None] ** _POWER)) / _VAGUENESS
+    belief = np.log(test.widths / (_REACH * np.sqrt(leads)[:, None])) / _VAGUENESS
     scores = -_TRUST * np.log(errors + 1e-300) - belief**2 / 2
     order = test.medians.argsort()
     mass = np.exp(scores - scores.max(axis=1, keepdims=True))[:, order].cumsum(axis=1)
@@ -135,24 +134,22 @@ def _stretches(values: Array) -> tuple[Array, int]:
     return (blocks[:, (width - 1) // 2] + blocks[:, width // 2]) / 2, width
 
 
-def _drift(values: Array) -> tuple[float, float]:
-    """The mean change a step, shrunk by the doubt that it is more than a random walk; and its steadiness."""
-    medians, width = _stretches(values)
-    changes, total = medians[1:] - medians[:-1], medians[-1] - medians[0]
-    count = len(changes)
+def _drift(medians: Array) -> float:
+    """The mean change from stretch to stretch, shrunk by the doubt that it is more than a random walk."""
+    count, total = len(medians) - 1, medians[-1] - medians[0]
     if count < 3 or total == 0:
-        return 0.0, 0.0
-    shares = changes / total
+        return 0.0
+    shares = (medians[1:] - medians[:-1]) / total
     doubt = _DOUBT * (count * shares @ shares - 1) / (count - 1)  # _DOUBT ÷ t²
-    return float(total / count / width * max(0, 1 - doubt)), np.count_nonzero(shares > 0) / count
+    return float(total / count * max(0, 1 - doubt))
 
 
 def _slope(values: Array) -> float:
     """The Theil-Sen slope, as far as the history moved steadily one way."""
     medians, width = _stretches(values)
-    gaps = np.subtract.outer(np.arange(len(medians)), np.arange(len(medians)))
     if len(medians) < 4:
         return 0.0
+    gaps = np.subtract.outer(np.arange(len(medians)), np.arange(len(medians)))
     slopes = np.subtract.outer(medians, medians)[gaps > 0] / gaps[gaps > 0]
     tau = abs(np.sign(slopes).sum()) / len(slopes)
     return median(slopes) / width * float(np.interp(tau, _STEADY, (0, 1)))

@@ -217,6 +217,7 @@ def _nothing(match: re.Match[str], timeline: Timeline) -> None:
 
 
 _Form = tuple[str, re.Pattern[str], Callable[[re.Match[str], Timeline], Any]]
+_AVERAGES = "(?:It averages|Outside events, it averages|Without events, it would average)"
 _LEVEL = r"(?:[Tt]he (?:underlying )?level|[Ii]t)"
 
 # For each label: an example for error messages, and the kind, form and meaning of every sentence that it may hold.
@@ -226,7 +227,7 @@ _FORMS: dict[str, tuple[str, list[_Form]]] = {
         [
             (
                 "average",
-                re.compile(rf"(?:Outside events, it|It) averages (?:about )?(-?{_NUMBER}) over the horizon"),
+                re.compile(rf"{_AVERAGES} (?:about )?(-?{_NUMBER}) over the horizon"),
                 _amount,
             ),
             ("floor", re.compile(rf"It never falls below (-?{_NUMBER})"), _amount),

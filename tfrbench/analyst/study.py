@@ -72,11 +72,13 @@ class Channel:
         normal = _seasoned(level, _shape(self.season, timeline) + _shape(self.yearly, timeline), self.offset)
         return estimate(self.occasions, self.values, normal, self.occasions.ordinary(timeline.past), timeline)
 
+    def errors(self, without: frozenset[str | Estimate]) -> Array:
+        return self.test.errors if self.linked_errors is None or "link" in without else self.linked_errors
+
     def outlook(self, without: frozenset[str | Estimate] = frozenset()) -> Outlook:
         """The expected path. `without` leaves out "trend", "season", "yearly", "link" or an event's estimate."""
         timeline, test = self.timeline, self.test
-        errors = test.errors if self.linked_errors is None or "link" in without else self.linked_errors
-        level = level_path(test, errors, timeline.horizon)
+        level = level_path(test, self.errors(without), timeline.horizon)
         if "trend" not in without:
             level += drift_path(test, timeline.horizon)
         if self.yearly and self.yearly.supported and "yearly" not in without:

@@ -45,7 +45,7 @@ def section(channel: str, plan: Plan, timeline: Timeline, notes: Notes | None = 
     lines = {
         "History": notes.history if notes else "",
         "Cross-channel": notes.links if notes else "",
-        "Level": _level(plan),
+        "Level": _level(plan, timeline),
         "Trend": _trend(plan, timeline) if notes or plan.legs else "",
         "Seasonality": _seasonality(plan, timeline) if notes or plan.patterns else "",
         "Events": _events(plan, notes.events if notes else (), timeline) if notes or plan.effects else "",
@@ -108,10 +108,11 @@ def cycle_steps(patterns: Sequence[Pattern], timeline: Timeline) -> int:
     return int(steps) if steps < timeline.horizon else timeline.horizon + 1
 
 
-def _level(plan: Plan) -> str:
-    average = (
-        f"{'Outside events, it' if plan.effects else 'It'} averages about {number(plan.average)} over the horizon."
-    )
+def _level(plan: Plan, timeline: Timeline) -> str:
+    subject = "Outside events, it averages" if plan.effects else "It averages"
+    if sum(end - start for start, end in (effect.period for effect in plan.effects)) >= timeline.horizon:
+        subject = "Without events, it would average"
+    average = f"{subject} about {number(plan.average)} over the horizon."
     return average if plan.floor is None else f"{average} It never falls below {number(plan.floor)}."
 
 
@@ -141,9 +142,7 @@ def _seasonality(plan: Plan, timeline: Timeline) -> str:
     if not plan.patterns:
         return "There is no seasonal pattern."
     first, *others = (_pattern(pattern) for pattern in plan.patterns)
-    # Over a few cycles, the trend shows in each slot's mean.
-    tilted = plan.legs and timeline.horizon < 4 * cycle_steps(plan.patterns, timeline)
-    sentences = [f"Trend aside, {first}" if tilted else first, *others]
+    sentences = [f"Trend aside, {first}" if plan.legs else first, *others]  # a trend shows in each slot's mean
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
 
 
