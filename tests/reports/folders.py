@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import yaml
 
-from tfrbench.data.series import Series
+from tfrbench.data.series import Series, Window
+from tfrbench.forecasters.baselines import seasonal_naive
 from tfrbench.protocol import LABELS
 from tfrbench.reports.metrics import compute_metrics
 from tfrbench.runs.folder import CONFIG, DATA, MANIFEST, METRICS, WINDOWS, RunFolder
@@ -108,3 +109,30 @@ def write_run(
     if manifest["status"] == "finished":
         run.write_json(METRICS, compute_metrics(windows, label, manifest["seed"]) | (metrics or {}))
     return run
+
+
+# Text that a page, a spreadsheet, TeX or a terminal would obey if it were let through as it is.
+UNRULY = (
+    "=1+1 </script><img src=x onerror=\"document.title='obeyed'\"><!-- {{ 7*7 }} "
+    "\\input{x} 50% & $_#^~ | [red]*a* \x1b[2J\u2028"
+)
+
+
+def with_data(window, series, forecast, scoring="seasonal"):
+    """The record with this forecast, and the scores that the protocol gives it on the series."""
+    start, split, stop = window["rows"]
+    cut = Window(window["id"], series, start, split, stop)
+    evaluator = cut.evaluator(scoring)
+    scores = {"mase": evaluator.mase(forecast), "baseline_mase": evaluator.mase(seasonal_naive(cut.view()))}
+    return window | scores | {"forecast": np.asarray(forecast).tolist()}
+
+
+def event(time, end=None, text="Fair"):
+    return {
+        "text": text,
+        "source_url": "file",
+        "published_at": None,
+        "event_time": time,
+        "end_time": end,
+        "series": None,
+    }

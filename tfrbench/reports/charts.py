@@ -66,7 +66,7 @@ def histogram(mase: Array, baseline: Array) -> Histogram | None:
 def forest(ranking: Ranking, key: str) -> dict[str, tuple[float, ...]]:
     """Each entry's zero, low, value and high on an axis that the ranking's rows share."""
     spans = {
-        row.name: (0, figure.value if figure.low is None else figure.low, figure.value, figure.high or figure.value)
+        row.name: (0, *(figure.value if x is None else x for x in (figure.low, figure.value, figure.high)))
         for row in ranking.rows
         if (figure := row.figures.get(key))
     }

@@ -56,13 +56,15 @@ def print_sweep(runs: Sequence[RunFolder], console: Console) -> None:
     finished, left_out = [], []
     for folder in runs:
         try:
-            run = Run.read(folder)
+            run, metrics = Run.read(folder), folder.metrics()
         except UserError as error:
             left_out.append(str(error))
             continue
         if run.manifest["status"] != "finished":
-            left_out.append(f"{run} ({run.manifest['status']}): {run.manifest.get('stopped') or 'it has not ended'}")
-        elif not any(folder.metrics().get(status) for status in ("scored", "failed")):
+            left_out.append(
+                f"{run} ({run.manifest['status']}): {run.manifest.get('stopped') or 'no cause was recorded'}"
+            )
+        elif not metrics.get("scored") and not metrics.get("failed"):
             left_out.append(f"{run}: no window was scored")
         else:
             finished.append(run)
@@ -102,7 +104,7 @@ def _apart(group: Sequence[Run], runs: Sequence[Run]) -> str:
 
 def _notes(comparison: Comparison) -> Iterator[str]:
     if grids.reasoning_columns(comparison):
-        yield "The percentage beside a score is the share of windows with reasoning that got one."
+        yield "A percentage beside a score is the share of traces that got one."
     yield from grids.footnotes(comparison)
 
 
@@ -154,7 +156,7 @@ def _csv_rows(comparison: Comparison) -> Iterator[list[object]]:
     lead = ["protocol", "scoring", "scope", "name", "datasets", "rank", "entry", "provenance_verified", "audit_failed"]
     yield [*lead, *(key if part == "value" else f"{key}_{part}" for key, part in parts), "within_noise_of"]
     for ranking, row in rows:
-        verified = row.name not in comparison.unverified if row.rank else None
+        verified = row.name not in comparison.unverified if comparison.label == HELDOUT else None
         yield [
             *(comparison.label, comparison.scoring, ranking.scope, ranking.title, "; ".join(ranking.datasets)),
             *(row.rank, row.name, verified, row.name in comparison.withdrawn),

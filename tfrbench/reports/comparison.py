@@ -35,7 +35,11 @@ def compare_runs(runs: Sequence[RunFolder], seed: int = 0) -> Comparison:
     distinct = {name: _distinct(repeats) for name, repeats in named.items()}
     judges: set[str] = set()
     datasets = sorted({run.dataset for run in read})
-    tasks = [_task(dataset, distinct, label, seed + index, judges) for index, dataset in enumerate(datasets)]
+    tasks = [_task(dataset, distinct, label, seed, judges) for dataset in datasets]
+
+    heldout = [(name, run) for name, repeats in named.items() for run in repeats if label == HELDOUT]
+    unverified = frozenset(name for name, run in heldout if not run.manifest["reasoning_provenance_verified"])
+    withdrawn = frozenset(name for name, run in heldout if failed_audits(run.folder.audit()))
 
     rankings, notes = [], []
     for scope, title, among in _scopes(tasks):
@@ -45,7 +49,7 @@ def compare_runs(runs: Sequence[RunFolder], seed: int = 0) -> Comparison:
             verdict = f"covers only {', '.join(task.dataset for task in shared)}" if shared else "is left out"
             notes.append(f"{title} {verdict}: not every entry ran on {lacking}.")
         if shared:
-            rows = rank_rows(shared, names, label, one_judge=len(judges) == 1)
+            rows = rank_rows(shared, names, label, one_judge=len(judges) == 1, withdrawn=withdrawn)
             rankings.append(Ranking(scope, title, tuple(task.dataset for task in shared), rows))
 
     if copies := len(read) - sum(map(len, distinct.values())):
@@ -58,15 +62,7 @@ def compare_runs(runs: Sequence[RunFolder], seed: int = 0) -> Comparison:
     if (most := max(result.repeats for task in tasks for result in task.results.values())) > 1:
         notes.append(f"Repeats (up to {most}) are averaged window by window; failures and cost are per repeat.")
 
-    unverified, withdrawn = set(), set()
-    for name, repeats in named.items() if label == HELDOUT else ():
-        for run in repeats:
-            if not run.manifest["reasoning_provenance_verified"]:
-                unverified.add(name)
-            if failed_audits(run.folder.audit()):
-                withdrawn.add(name)
-    said = tuple(map(one_line, notes))
-    return Comparison(label, scoring, tuple(rankings), frozenset(unverified), frozenset(withdrawn), said)
+    return Comparison(label, scoring, tuple(rankings), unverified, withdrawn, tuple(map(one_line, notes)))
 
 
 def _distinct(repeats: Sequence[Run]) -> list[Run]:

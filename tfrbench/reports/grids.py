@@ -108,9 +108,10 @@ def noise(ranking: Ranking, row: Row) -> str:
 def verdict(comparison: Comparison) -> str | None:
     """Whether the first entry's lead over the second is more than noise."""
     ranking = comparison.rankings[0]
-    if comparison.label != HELDOUT or len(ranking.rows) < 2:
+    ranked = [row for row in ranking.rows if row.rank]
+    if len(ranked) < 2:
         return None
-    first, second = ranking.rows[:2]
+    first, second = ranked[:2]
     where = "Overall" if ranking.scope == "overall" else f"On {ranking.title}"
     gap = first.gaps.get(second.name)
     if gap is None or first.rank == second.rank:
@@ -138,7 +139,7 @@ def footnotes(comparison: Comparison) -> Iterator[str]:
     if comparison.unverified:
         yield "† Provenance is unverified: tfrbench can't tell what else this forecaster read."
     if comparison.withdrawn:
-        yield "‡ A leak or memory audit failed: these figures are no evidence of skill."
+        yield "‡ A leak or memory audit failed: these figures are no evidence of skill, and take no rank."
     yield from comparison.notes
 
 

@@ -1,6 +1,6 @@
 """Entries' figures on one dataset or several, from resamples that they all share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from math import nan
 from typing import Literal
@@ -41,7 +41,7 @@ class Task:
 @dataclass(frozen=True)
 class Row:
     """`gaps[other]` is the paired difference from each other entry: in acceptance for construction, else in error
-    (−0.1 is 10% less). `rank` is None outside held-out runs, which alone may rank a model.
+    (−0.1 is 10% less). `rank` is None outside held-out runs, which alone may rank a model, and after a failed audit.
     """
 
     name: str
@@ -89,45 +89,51 @@ def average_repeats(tables: Sequence[WindowTable], costs: Sequence[float | None]
     return Result(columns, coverage, len(tables), failed, float(np.mean(known)) if known else None)
 
 
-def rank_rows(tasks: Sequence[Task], names: Sequence[str], label: str, one_judge: bool) -> tuple[Row, ...]:
-    """A row for each name. Every task has them all, and counts the same however many windows it has."""
+def rank_rows(
+    tasks: Sequence[Task], names: Sequence[str], label: str, one_judge: bool, withdrawn: Set[str]
+) -> tuple[Row, ...]:
+    """A row for each name. Every task has them all, and counts the same however many windows it has.
+
+    A `withdrawn` entry keeps its figures, but takes no rank and no win from the others.
+    """
     figures = {name: dict(_means(tasks, name)) for name in names}
     widening = _widest([task.resamples.widening(task.results[names[0]].columns["success_rate"]) for task in tasks])
 
     def draws(column: str) -> Array:  # task × entry × draw
         return np.array([[task.resamples.means(task.results[n].columns[column]) for n in names] for task in tasks])
 
-    def record(key: str, values: Array, least: float = -np.inf, most: float = np.inf) -> None:
-        for name, one in zip(names, values, strict=True):
+    def record(key: str, owners: Sequence[str], values: Array, least: float = -np.inf, most: float = np.inf) -> None:
+        for name, one in zip(owners, values, strict=True):
             if figure := estimate(one, widening, least, most):
                 figures[name][key] = figure
 
     errors = draws("mase")
-    record("mase", _geometric_mean(errors) if len(tasks) > 1 else errors[0], least=0)
+    record("mase", names, _geometric_mean(errors) if len(tasks) > 1 else errors[0], least=0)
     if label == REFERENCE:
         accepted = draws("acceptance_rate").mean(axis=0)
         gaps = [accepted - other for other in accepted]
     else:
         gaps = [-skills(errors, errors[:, other : other + 1]) for other in range(len(names))]
 
-    places: list[int | None] = [None] * len(names)
+    places: dict[str, int] = {}
     if label == HELDOUT:
         skill = skills(errors, np.array([[task.resamples.means(task.baseline)] for task in tasks]))
-        record("skill", skill, most=1)
-        if len(names) > 1:
-            record("win_rate", win_rates(errors), 0, 1)
+        record("skill", names, skill, most=1)
+        standing = {name: index for index, name in enumerate(names) if name not in withdrawn}
+        if len(standing) > 1:
+            record("win_rate", list(standing), win_rates(errors[:, list(standing.values())]), 0, 1)
         # Skill is clipped, so the error itself settles its ties.
-        merits = list(zip(-skill[:, 0], _geometric_mean(errors[:, :, 0]), strict=True))
-        places = [1 + sum(other < merit for other in merits) for merit in merits]
+        merits = {name: (-skill[at, 0], float(_geometric_mean(errors[:, at, 0]))) for name, at in standing.items()}
+        places = {name: 1 + sum(other < merit for other in merits.values()) for name, merit in merits.items()}
         if one_judge:
-            _add_mean_ranks(figures)
+            _add_mean_ranks({name: figures[name] for name in standing})
 
     rows = []
     for index, name in enumerate(names):
         paired = {other: estimate(gap[index], widening, least=-1) for other, gap in zip(names, gaps, strict=True)}
         others = {other: gap for other, gap in paired.items() if gap and other != name}
-        rows.append(Row(name, places[index], figures[name], others))
-    return tuple(sorted(rows, key=lambda row: row.rank or 0))
+        rows.append(Row(name, places.get(name), figures[name], others))
+    return tuple(sorted(rows, key=lambda row: row.rank or np.inf))
 
 
 def _columns(table: WindowTable, label: str) -> Iterator[tuple[str, Array]]:

@@ -10,7 +10,7 @@ function browse(root) {
   const cutoff = (record) => record.cutoff.slice(0, daily ? 10 : 16).replace("T", " ");
   const holdsEvent = (record) => record.events.some(({ steps }) => steps && steps[0] < steps[1] && steps[1] > record.plot.history);
 
-  const cellNames = ["Right, as reasoned", "Right, but not as reasoned", "Wrong, as reasoned", "Wrong both ways", "Reasoning unscored"];
+  const cellNames = ["Accurate, consistent", "Accurate, inconsistent", "Inaccurate, consistent", "Inaccurate, inconsistent", "Reasoning unscored"];
   const filters = {
     all: ["All windows", () => true],
     accepted: ["Accepted", (record) => record.accepted === true],
@@ -26,7 +26,7 @@ function browse(root) {
   const columns = [
     { name: "Window", key: (record) => record.order, cell: (record) => (severalSeries ? [record.series.slice(0, 60), make("small", {}, cutoff(record))] : cutoff(record)) },
     { name: "MASE", key: (record) => record.mase, cell: (record) => (record.mase == null ? record.status : fixed(record.mase, 2)) },
-    { name: "S. naive", key: (record) => record.baseline_mase, cell: (record) => fixed(record.baseline_mase, 2) },
+    { name: "Seas. naive", key: (record) => record.baseline_mase, cell: (record) => fixed(record.baseline_mase, 2) },
     records.some((record) => record.s != null) && { name: "S", key: (record) => record.s, cell: (record) => fixed(record.s, 0) },
     construction && { name: "Accepted", key: (record) => (record.accepted ? record.rounds : 4), cell: (record) => (record.accepted ? `round ${record.rounds}` : "no") },
   ].filter(Boolean);
@@ -39,7 +39,7 @@ function browse(root) {
     if (!record) return pane.replaceChildren(make("p", { class: "dim" }, "No window on this page matches."));
     record.row.setAttribute("aria-current", "true");
     record.row.setAttribute("tabindex", 0);
-    const plots = make("div");
+    const plots = make("div", { class: "plots" });
     const stress = (forecast) => {
       state.redraw = () => plots.replaceChildren(...drawWindow(record, forecast, pane.clientWidth));
       state.redraw();

@@ -46,7 +46,7 @@ function drawChannel({ name, lines, steps, history, events, stepName, width, hei
   }
   if (low > high) [low, high] = [0, 1];
   const margin = (high - low) * 0.06 || Math.abs(high) * 0.1 || 1;
-  [low, high] = [low - margin, high + margin];
+  [low, high] = [low - margin, high + margin * (events.length ? 2.5 : 1)];
   const ticks = roundTicks(low, high, height > 160 ? 6 : 4);
   const left = Math.max(52, 10 + 6.3 * Math.max(...ticks.map((tick) => amount(tick, 10).length)));
   const [bottom, pitch] = [height - 20, (width - left) / steps];
@@ -71,6 +71,16 @@ function drawChannel({ name, lines, steps, history, events, stepName, width, hei
   const labelled = Array.from({ length: steps }, (_, step) => step).filter(
     (step) => (step - history) % every === 0 && x(step) > room / 2 && x(step) < width - room / 2,
   );
+  // Events are named from the right, so that those of the horizon come first, for as long as the names fit.
+  let free = width;
+  const names = [...events].sort((a, b) => b.steps[0] - a.steps[0]).map(({ text, steps: [from] }) => {
+    const name = text.length > 28 ? `${text.slice(0, 27)}…` : text;
+    const length = name.length * 5.8;
+    const start = Math.max(left, Math.min(x(from) - length / 2, width - length));
+    if (start + length > free) return null;
+    free = start - 8;
+    return make("text", { class: "named", x: start + length / 2, y: 11, "text-anchor": "middle" }, name);
+  });
   const cursor = make("path", { class: "cursor" });
   const svg = make(
     "svg",
@@ -86,6 +96,7 @@ function drawChannel({ name, lines, steps, history, events, stepName, width, hei
       make("text", { x: x(step), y: height - 4, "text-anchor": "middle" }, stepName(step)),
     ]),
     lines.map((line) => make("path", { class: line.kind, d: trail(line), style: line.values.length > 1 ? "" : "stroke-width:7" })),
+    names,
     cursor,
   );
 
@@ -137,7 +148,7 @@ function drawWindow(record, forecast, width) {
   const named = Object.entries({ ...keys, naive: "seasonal naive", event: events.length && "event" }).filter(([, name]) => name);
   const omitted = [plot.earlier && `${amount(plot.earlier)} earlier steps`, plot.more_channels && `${plot.more_channels} more channels`].filter(Boolean);
   return [
-    make("p", { class: "legend" }, named.map(([kind, name]) => [make("i", { class: `key ${kind}` }), name])),
+    make("p", { class: "legend" }, named.map(([kind, name]) => make("span", {}, make("i", { class: `key ${kind}` }), name))),
     ...figures,
     ...(omitted.length ? [make("p", { class: "aside" }, `Not drawn: ${omitted.join(" and ")}.`)] : []),
   ];
