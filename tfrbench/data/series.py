@@ -1,5 +1,6 @@
 """Series, and the windows cut from them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -37,6 +38,12 @@ class Series:
         import pandas as pd
 
         return pd.DatetimeIndex(self.times, tz="UTC").tz_convert(self.timezone).tz_localize(None).to_numpy()
+
+    @cached_property
+    def intraday(self) -> bool:
+        """Whether any two rows share a local date."""
+        days = self.local_times.astype("datetime64[D]")
+        return bool((days[1:] == days[:-1]).any())
 
     def moment(self, row: int) -> datetime:
         """The time of a row, in `timezone`."""
@@ -106,6 +113,18 @@ class Dataset:
     windows: tuple[Window, ...]
     summary: str = ""
     notes: tuple[str, ...] = ()
+
+    def __iter__(self) -> Iterator[Window]:
+        return iter(self.windows)
+
+    def __len__(self) -> int:
+        return len(self.windows)
+
+    def __getitem__(self, index: int) -> Window:
+        return self.windows[index]
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.summary or self.name}>"
 
 
 def _filled(history: Array) -> Array:

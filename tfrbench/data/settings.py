@@ -7,6 +7,10 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from ..settings import Settings
 
+MAX_BYTES = 4_000_000_000  # of one file, unzipped
+MAX_VALUES = 500_000_000
+MAX_CHANNELS = 1_000
+MAX_WINDOWS = 5_000_000
 MAX_CONTEXT = 1_000_000
 MAX_HORIZON = 10_000
 

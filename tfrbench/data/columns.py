@@ -1,0 +1,191 @@
+"""Which columns of a table are the time, the series' id, the channels and the flags.
+
+Channels are chosen by name and type, never by their values: a choice made on outcomes would reach the forecaster.
+"""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..errors import UserError
+from .cells import TIME_WORDS, Kind, clean, words
+from .files import listed
+from .numbers import parse_numbers
+from .times import Integers
+
+_SERIES_IDS = ("unique_id", "item_id", "series_id", "series_name", "series", "ticker")
+_ID_WORDS = frozenset(
+    ("id", "ids", "sku", "code", "key", "name", "nbr", "no", "store", "shop", "item", "product", "article", "customer")
+) | {"client", "meter", "sensor", "device", "station", "site", "region", "country", "dept", "symbol", "zip", "machine"}
+_FLAG_WORDS = frozenset(("promo", "promotion", "onpromotion", "holiday", "flag", "event", "is", "weekend"))
+_CALENDAR_WORDS = TIME_WORDS | {"hour", "minute", "weekday", "dow", "dayofweek", "of", "number", "num"}
+_MEASURE_WORDS = frozenset(
+    ("open", "high", "low", "close", "last", "adj", "volume", "price", "sales", "revenue", "units", "quantity", "qty")
+) | {
+    *("cost", "profit", "spend", "orders", "visits", "visitors", "clicks", "impressions", "customers", "demand"),
+    *("temp", "temperature", "humidity", "pressure", "wind", "rain", "precipitation", "cpu", "memory", "disk"),
+    *("network", "latency", "load", "power", "voltage", "current", "speed", "flow", "occupancy"),
+}
+_CLOCK = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Only `*` is special, since names hold brackets and question marks."""
+    return bool(re.fullmatch(".*".join(map(re.escape, clean(pattern).split("*"))), name, re.IGNORECASE | re.DOTALL))
+
+
+def select(names: Sequence[str], patterns: Iterable[str], key: str, source: str) -> list[str]:
+    """The names that `dataset.KEY` asks for, in its order, in any letter case."""
+    found, known = [], set(names)
+    for pattern in patterns:
+        hits = [pattern] if pattern in known else [name for name in names if matches(name, pattern)]
+        if not hits:
+            near = difflib.get_close_matches(pattern, names[:10_000], n=1)
+            mend = f"Did you mean {near[0]!r}?" if near else f"It has: {listed(list(names), 12)}."
+            raise UserError(f"{source} has nothing called {pattern!r} (dataset.{key}). {mend}")
+        found += hits
+    return list(dict.fromkeys(found))
+
+
+def find_time(table: pd.DataFrame, kinds: Mapping[str, Kind], given: str | None, source: str) -> list[str]:
+    """One column; a date and a time of day; or year, month, day and hour. Empty where there is none."""
+    by_name = {name.lower(): name for name in kinds}
+    dates = [name for name, kind in kinds.items() if kind == "date"]
+    named = [name for name, kind in kinds.items() if kind != "blank" and _names_a_time(name)]
+    clocks = [name for name, kind in kinds.items() if kind == "text" and _CLOCK.fullmatch(clean(table[name].iloc[0]))]
+    hours = [by_name[name] for name in ("hour", "hr", "period") if kinds.get(by_name.get(name, "")) == "number"]
+    if given is not None:
+        dates = select(list(kinds), [given], "time_column", source)[:1]
+    elif len(dates) > 1:
+        plain = [name for name in dates if name.lower() in ("ds", "timestamp", "datetime", "date", "time")]
+        dates = sorted(plain, key=lambda name: name.lower() == "date")[:1] or dates
+    if len(dates) > 1:
+        raise UserError(f"{source} has several columns of dates. Set dataset.time_column to one of: {listed(dates)}.")
+    if dates:
+        plain_day = kinds[dates[0]] == "date" and not re.search(
+            r"[1-9]\d?:|:\d?[1-9]", str(table[dates[0]][:50].tolist())
+        )
+        return dates + (clocks + [name for name in hours if name.lower() != "period"])[:plain_day]
+
+    whole = [name for name in named if set(words(name)) & {"ds", "date", "datetime", "timestamp", "epoch", "unix"}]
+    if whole:
+        return whole[:1] + clocks[: whole[0] not in clocks]
+    if "year" in by_name:
+        for rest in (("month", "day"), ("month",), ("quarter",), ("week",)):
+            if all(part in by_name for part in rest):
+                return [by_name[part] for part in ("year", *rest)] + (clocks + hours)[: "day" in rest]
+    return [name for name in named if is_calendar(name) or len(words(name)) < 3 and words(name)[0] == "time"][:1]
+
+
+def time_texts(table: pd.DataFrame, names: Sequence[str], source: str) -> pd.Series:
+    """The times that `find_time`'s columns spell, as one column."""
+    if len(names) == 1:
+        return table[names[0]]
+    parts = [_as_text(table[name]) for name in names]
+    last, clock = names[-1].lower(), None
+    if last in ("hour", "hr", "period") and not parts[-1].str.contains(":").any():
+        number = pd.Series(parse_numbers(table[names[-1]], source), table.index)
+        count = number.max() if last == "period" else 24
+        minutes = (number - (last == "period" or (number.min() == 1 and number.max() == 24))) * 1440 // count
+        clock = _as_text(minutes // 60) + ":" + _as_text(minutes % 60).str.zfill(2)
+    elif last not in ("day", "month", "quarter", "week"):
+        clock = parts[-1]
+    joint = {"quarter": "-Q", "week": "-W"}.get(last, "-")
+    texts = parts[0].str.replace(r"[T ]00:00(:00)?$", "", regex=True)
+    for part in parts[1 : None if clock is None else -1]:
+        texts = texts + joint + (part if joint == "-" else part.str.lstrip("QqWw"))
+    return (texts if clock is None else texts + " " + clock).rename(" + ".join(names))
+
+
+def find_ids(table: pd.DataFrame, kinds: Mapping[str, Kind], times: Integers | None) -> list[str]:
+    """A conventional id, or else the fewest columns that tell apart the rows that share a time."""
+    by_name = {name.lower(): name for name in kinds}
+    if conventional := [by_name[name] for name in _SERIES_IDS[:3] if name in by_name]:
+        return conventional[:1]
+    labels = [name for name, kind in kinds.items() if (kind == "text" and not is_flag(name)) or is_id(name)]
+    if not labels or times is None:
+        return [by_name[name] for name in _SERIES_IDS if name in by_name][:1]
+    keys, distinct = pd.factorize(times)
+    count, chosen = len(distinct), list[str]()
+    coded = {name: pd.factorize(table[name], use_na_sentinel=False) for name in labels}
+    sizes = {name: len(values) for name, (_, values) in coded.items() if 2 * len(values) <= len(table)}
+    if count == len(table):
+        return [name for name in sizes if name.lower() in _SERIES_IDS or (is_id(name) and sizes[name] == 1)][:1]
+    while sizes and count < len(table):
+        trials = {name: pd.factorize(keys * size + coded[name][0]) for name, size in sizes.items()}
+        best = max(trials, key=lambda name: (len(trials[name][1]), is_id(name), -sizes[name]))
+        gained = len(trials[best][1]) - count
+        if gained <= (0 if is_id(best) else count / 20):  # a remark beside one repeated row makes no series
+            break
+        keys, count = trials[best][0], count + gained
+        chosen.append(best)
+        del sizes[best]
+    return sorted(chosen, key=str.lower)
+
+
+def series_codes(table: pd.DataFrame, names: Sequence[str], source: str) -> tuple[Integers, list[str]]:
+    """Each row's series as a number, in order of appearance, and the ids."""
+    codes, ids = np.zeros(len(table), np.int64), [""]
+    for name in names:
+        part, distinct = pd.factorize(table[name])
+        merged, labels = pd.factorize(np.array([*map(clean, distinct.tolist()), ""], dtype=object))
+        part = merged[part]
+        if (blank := part == merged[-1]).any():
+            raise UserError(
+                f"{source}, row {table.index[blank.argmax()]}: {name!r} is empty, so the row has no series. "
+                "Fill it in, or set dataset.id_column."
+            )
+        if name == names[0]:
+            codes, ids = part, list(labels[:-1])
+        else:
+            codes, pairs = pd.factorize(codes * len(labels) + part)
+            ids = [f"{ids[pair // len(labels)]}/{labels[pair % len(labels)]}" for pair in pairs]
+    if len(set(ids)) < len(ids):
+        raise UserError(f"{source}: two series get one id when {listed(list(names))} are joined by '/'. Rename one.")
+    return codes, ids
+
+
+def measured(kinds: Mapping[str, Kind], long: bool) -> list[str]:
+    """The columns of numbers, less row numbers, calendar fields and flags."""
+    numbers = [name for name, kind in kinds.items() if kind == "number"]
+    by_name = {name.lower(): name for name in numbers}
+    if target := by_name.get("y", by_name.get("target")):
+        if long or "x" not in by_name:
+            return [target]
+    counters = {"index", "id", "row", "unnamed: 0", "#"} | ({"column_1"} if "column_2" not in kinds else set())
+    kept = [name for name in numbers if name.lower() not in counters and not is_calendar(name) and not is_flag(name)]
+    return [name for name in kept if not (long and is_id(name))] or kept or numbers
+
+
+def are_channels(names: Sequence[str]) -> bool:
+    """Whether columns name different measures of one thing (price, volume), not one measure of many things."""
+    measures = [frozenset(words(name)) & _MEASURE_WORDS for name in names]
+    named = [found for found in measures if found]
+    return len(names) == 1 or (
+        len(names) <= 12 and 2 * len(named) >= len(names) and 2 * len(set(named)) > len(named) > 1
+    )
+
+
+def is_id(name: str) -> bool:
+    return bool(found := words(name)) and found[-1] in _ID_WORDS
+
+
+def is_flag(name: str) -> bool:
+    found = set(words(name))
+    return bool(found & _FLAG_WORDS) and not found & _MEASURE_WORDS
+
+
+def is_calendar(name: str) -> bool:
+    return not re.search(r"\d", name) and bool(words(name)) and set(words(name)) <= _CALENDAR_WORDS
+
+
+def _names_a_time(name: str) -> bool:
+    return bool(set(words(name)) & TIME_WORDS) and not re.search(r"\d", name)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    codes, distinct = pd.factorize(column)
+    return pd.Series(pd.array([*map(clean, distinct), None], dtype="str")[codes], column.index)
