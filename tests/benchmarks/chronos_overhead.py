@@ -12,13 +12,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+
+from tfrbench.forecasters.foundation import CHRONOS
 from tfrbench.runners.config import Config
 from tfrbench.runners.dispatch import make_runner
 from tfrbench.runners.overrides import composed
 from tfrbench.runners.plan import make_plan
 from tfrbench.runners.workers import execute
-
-from tfrbench.forecasters.foundation import CHRONOS
 from tfrbench.runs import journal
 from tfrbench.runs.folder import RunFolder
 

@@ -1,14 +1,26 @@
 """Find the columns of a table that a person made, however they spelt its headings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 
-from ..data.times import parse_times
+from ..data.cells import clean
+from ..data.times import read_stamps, to_instants
 from ..errors import UserError
 from ..protocol import Times
+
+
+@contextmanager
+def own_keys(prefix: str) -> Iterator[None]:
+    """The readers' messages name the dataset's keys, and this table has keys of its own."""
+    try:
+        yield
+    except UserError as error:
+        message = str(error).replace(", empty the cell, or choose other columns with dataset.channels", "")
+        raise UserError(re.sub(r"dataset\.(sheet|date_format|decimal)", rf"{prefix}.\1", message)) from None
 
 
 def plain(heading: object) -> str:
@@ -32,20 +44,27 @@ def texts(table: pd.DataFrame, column: str | None) -> list[str]:
     if column is None:
         return [""] * len(table)
     codes, cells = pd.factorize(table[column])
-    # A spreadsheet stores the id 17 as 17.0.
-    words = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip() for cell in cells]
-    return [*np.array([*words, ""], dtype=object)[codes]]
+    return [*np.array([*map(clean, cells), ""], dtype=object)[codes]]
 
 
 def time_columns(
-    table: pd.DataFrame, columns: Sequence[str], source: str, date_format: str | None, timezone: str
+    table: pd.DataFrame, columns: Sequence[str], source: str, date_format: str | None, zone: str, dated: bool = True
 ) -> list[Times]:
-    """Each column as instants. One that is ambiguous alone, like a single cutoff of 01/04/2024, follows the others."""
+    """Each column as instants, or as step numbers where the data is not `dated`."""
+
+    def read(column: pd.Series) -> Times:
+        stamps = read_stamps(column, source, date_format, None if zone == "UTC" else zone)
+        if stamps.dated != dated:
+            expected = "dates" if dated else "step numbers, since the dataset has no dates"
+            raise UserError(f"{source}, column {column.name!r}: expected {expected}. Correct it.")
+        return stamps.times if stamps.absolute or not dated else to_instants(stamps.times, zone, column, source)
+
     try:
-        return [parse_times(table[column], source, date_format, timezone) for column in columns]
-    except UserError as alone:
-        together = pd.concat([table[column] for column in columns])
+        return [read(table[column]) for column in columns]
+    except (
+        UserError
+    ) as alone:  # a column that is ambiguous by itself, like one cutoff of 01/04/2024, follows the others
         try:
-            return np.split(parse_times(together, source, date_format, timezone), len(columns))
+            return np.split(read(pd.concat([table[column] for column in columns])), len(columns))
         except UserError:
             raise alone from None

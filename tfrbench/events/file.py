@@ -1,16 +1,18 @@
 """The user's own events, from a table with a row for each."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, time
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from ..data.cells import MISSING
 from ..data.series import Series
 from ..data.tables import read_table
 from ..errors import UserError
 from ..protocol import Event, Times
-from .columns import find_column, texts, time_columns
+from .columns import find_column, own_keys, texts, time_columns
 from .settings import EventsFileSettings
 from .timeline import Timeline, end_of, published_on
 
@@ -23,6 +25,9 @@ _HEADINGS = {
     "source_url": ("source_url", "source", "url", "link"),
 }
 _TIMES = ("event_time", "published_at", "end_time")
+_PERIOD = re.compile(
+    r"(?i)\d{4}(\d\d)?|(\d+|[a-z]+)\W+\d+|\d+\W+[a-z]+|\d{4}m\d+|.*[qw]\d.*"
+)  # 2024, May 2024, 2024-Q2
 
 
 class EventsFile:
@@ -33,7 +38,8 @@ class EventsFile:
             raise UserError("events=file needs your events. Add events.file.path=FILE.")
         path = Path(settings.path).expanduser()
         self._name, self._date_format = path.name, settings.date_format
-        self._table = read_table(path, settings.sheet)
+        with own_keys("events.file"):
+            self._table = read_table(path, settings.sheet)
         self._columns = {key: find_column(self._table, names, path.name) for key, names in _HEADINGS.items()}
         for key in ("text", "event_time"):
             if self._columns[key] is None:
@@ -42,6 +48,7 @@ class EventsFile:
                     "columns text, event_time and published_at, and if you like end_time, series and source_url."
                 )
         self._events, self._timeline = cache(self._read), cache(self._index)
+        self._refuse_periods()
         self._events("UTC")  # a fault shows now, before any work
 
     def timelines(self, series: str, zone: str) -> list[Timeline]:
@@ -54,6 +61,7 @@ class EventsFile:
         for zone in sorted(set(zones.values())):
             self._events(zone)
         events = self._events("UTC")
+        yield from self._table.attrs.get("notes", ())
         if undated := sum(event.published_at is None for event in events):
             yield (
                 f"{self._name}: {undated:,} of {len(events):,} events have no published_at, "
@@ -64,6 +72,18 @@ class EventsFile:
         if unread := [str(column) for column in self._table.columns if column not in self._columns.values()]:
             yield f"{self._name}: these columns are not read: {', '.join(unread)}."
 
+    def _is_filled(self, column: str) -> bool:
+        return any(cell.lower() not in MISSING for cell in texts(self._table, column))
+
+    def _refuse_periods(self) -> None:
+        """A month would be read as its first day, and so its news would reach forecasters early."""
+        for row, cell in zip(self._table.index, texts(self._table, self._columns["published_at"]), strict=True):
+            if _PERIOD.fullmatch(cell):
+                raise UserError(
+                    f"{self._name}, row {row}: published_at is {cell!r}, which is no single day. "
+                    "Give the latest day on which it may have been published."
+                )
+
     def _index(self, zone: str) -> dict[str | None, Timeline]:
         by_series: dict[str | None, list[Event]] = {}
         for event in self._events(zone):
@@ -72,11 +92,9 @@ class EventsFile:
 
     def _read(self, zone: str) -> tuple[Event, ...]:
         table, clock = self._table, ZoneInfo(zone)
-        given = {key: column for key in _TIMES if (column := self._columns[key]) and table[column].notna().any()}
-        try:
+        given = {key: column for key in _TIMES if (column := self._columns[key]) and self._is_filled(column)}
+        with own_keys("events.file"):
             parsed = time_columns(table, list(given.values()), self._name, self._date_format, zone)
-        except UserError as error:
-            raise UserError(str(error).replace("dataset.date_format", "events.file.date_format")) from None
         times = {key: _moments(instants, clock) for key, instants in zip(given, parsed, strict=True)}
         cells = [texts(table, self._columns[key]) for key in ("text", "source_url", "series")]
         moments = [times.get(key, [None] * len(table)) for key in _TIMES]

@@ -1,0 +1,1 @@
+"""The official leaderboard's layouts: windows going out to be forecast, and forecasts going out to be ranked."""
