@@ -29,6 +29,8 @@ def check_change(claim: Claim, path: Path) -> Verdict:
     indices = [step - 1 for step in claim.steps]
     if claim.kind == "trend" and claim.direction == "flat":
         return _flat(claim, path, indices)
+    if claim.direction == "same":
+        return _same(claim, path, indices)
     if claim.kind == "trend":
         readings = list(_leg(claim, path, indices) if indices else _trend(claim, path))
     elif claim.kind == "contrast":
@@ -53,7 +55,7 @@ def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
     if claim.low is not None or claim.high is not None:
         miss, _, best = min((*_sized(claim, reading, sign, path), reading) for reading in readings)
         backwards = sign * (readings[0].value - readings[0].base) < -max(readings[0].floor, _flat_band(path))
-        if backwards and claim.kind == "trend" and not claim.steps and claim.baseline == "recent":
+        if backwards and claim.kind == "trend" and not (claim.steps or claim.phase) and claim.baseline == "recent":
             return Verdict(max(miss, Miss.NEAR) if miss < Miss.CLEAR else Miss.GROSS, str(readings[0]))
         return Verdict(miss, str(best))
     agreeing = [reading for reading in readings if sign * (reading.value - reading.base) > max(reading.floor, visible)]
@@ -119,7 +121,20 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
             ends = [sorted(part)[width // 2] for part in (values[:width], values[-width:])]
             readings.append(Reading("the median at the end and at the start", *ends))
     least = min(readings, key=lambda reading: abs(reading.value - reading.base))
-    return _within(claim, least, _flat_band(path))
+    return _within(claim, least, _flat_band(path) / (2 if claim.phase and not indices else 1))
+
+
+def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:
+    past, indices = path.past, indices or list(range(path.horizon))
+    value, before = path.at(indices), mean([past.values[index % past.season - past.season] for index in indices])
+    readings = [Reading("the mean and that of the same steps in the last cycle", before, value)]
+    if claim.baseline != "cycle":
+        readings.append(Reading("the mean and the last three cycles'", mean(past.values[-3 * past.season :]), value))
+    if claim.baseline == "history" or abs(past.mean - past.recent) < past.noise:
+        readings.append(Reading("the mean and the history's", past.mean, value))
+    if claim.baseline == "history":
+        readings.append(Reading("the level at the end and the history's mean", past.mean, path.level[-1]))
+    return _within(claim, min(readings, key=lambda reading: abs(reading.value - reading.base)), 1.5 * _flat_band(path))
 
 
 def _trend(claim: Claim, path: Path) -> Iterator[Reading]:
@@ -138,7 +153,8 @@ def _trend(claim: Claim, path: Path) -> Iterator[Reading]:
     if len(level) > 1:
         yield Reading("the level at the end and at the start", level[0], level[-1], 0.1 * doubt, len(level) - 1)
     yield Reading("the level at the end and the recent level", past.recent, level[-1], doubt, horizon)
-    yield Reading("the mean and the recent level", past.recent, path.mean, doubt, (horizon + season) / 2)
+    if (1 if claim.direction == "up" else -1) * (level[-1] - past.recent) > 0 or abs(level[-1] - level[0]) < doubt:
+        yield Reading("the mean and the recent level", past.recent, path.mean, doubt, (horizon + season) / 2)
     if claim.low is not None or claim.high is not None:
         yield Reading("the last step and the first", path.adjusted[0], path.adjusted[-1], 0, max(1, horizon - 1))
     if horizon < 2 * season and horizon != season:  # the season itself may be the move
@@ -148,22 +164,20 @@ def _trend(claim: Claim, path: Path) -> Iterator[Reading]:
 def _turn(claim: Claim, path: Path) -> Iterator[Reading]:
     """One leg of a path that turns: up to its turning point, or on from it."""
     best, worst = (max, min) if claim.direction == "up" else (min, max)
-    floor = 0.2 * path.past.noise
-    for values in (
-        (path.level, path.values)
-        if path.past.season == 1 or len(path.level) < 2 * path.past.season
-        else (
-            path.level,
-            path.adjusted,
-        )
-    ):
+    past = path.past
+    views = [(path.level, 0.2 * past.noise), (path.adjusted, (0.2 if past.season == 1 else 1.5) * past.noise)]
+    if path.horizon < 2 * past.season:  # the season itself may be the turn
+        views.append((path.values, past.noise))
+    for values, floor in views:
+        turn = values.index(best(values))
         if claim.phase != "then":
-            yield Reading("the turning point and the start", values[0], best(values), floor, path.horizon / 2)
-            yield Reading("the turning point and the recent level", path.past.recent, best(values), 5 * floor)
+            yield Reading("the turning point and the start", values[0], values[turn], floor, max(1, turn))
+            yield Reading("the turning point and the recent level", past.recent, values[turn], max(floor, past.noise))
         if claim.phase != "first":
-            yield Reading("the end and the turning point", worst(values), values[-1], floor, path.horizon / 2)
-            half = len(values) // 2
-            yield Reading("the later half's turn", worst(values[: half + 1]), best(values[half:]), 10 * floor)
+            turn = values.index(worst(values))
+            span = max(1, len(values) - 1 - turn)
+            yield Reading("the end and the turning point", values[turn], values[-1], floor, span)
+            yield Reading("the later turn and the earlier", values[turn], best(values[turn:]), 2 * floor, span)
 
 
 def _leg(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
@@ -227,6 +241,8 @@ def _event(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
             yield Reading("those steps and what is normal for them", normal, path.at(part), floor)
     if claim.direction == "flat":
         return
+    if indices[-1] == path.horizon - 1 and claim.low is not None:  # "12% higher on the last day"
+        yield from _trend(claim, path)
     if len(indices) > 1:
         most = best(indices, key=path.adjusted.__getitem__)
         yield Reading(

@@ -1,11 +1,11 @@
 """What a trace says of the horizon, in a form that arithmetic can check."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 Kind: TypeAlias = Literal["trend", "contrast", "event", "extreme", "level", "cycle", "relation"]
-Direction: TypeAlias = Literal["up", "down", "flat", "together", "opposite", ""]
-Statistic: TypeAlias = Literal["typical", "mean", "start", "end", "max", "min", "all", "total"]
+Direction: TypeAlias = Literal["up", "down", "flat", "same", "together", "opposite", ""]
+Statistic: TypeAlias = Literal["typical", "mean", "start", "end", "max", "min", "all", "some", "total"]
 Baseline: TypeAlias = Literal["recent", "history", "cycle"]
 Strength: TypeAlias = Literal["slight", "sharp", ""]
 Phase: TypeAlias = Literal["first", "then", "any", ""]
@@ -58,3 +58,9 @@ class Claim:
     other: str = ""
     negated: bool = False
     hedged: bool = False
+
+    def but(self, **changes: Any) -> "Claim":
+        """A copy with other fields: `dataclasses.replace`, at a quarter of the cost."""
+        copy = object.__new__(Claim)
+        copy.__dict__.update(self.__dict__, **changes)
+        return copy

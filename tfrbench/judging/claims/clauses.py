@@ -1,14 +1,20 @@
 """Group a sentence's tokens into clauses, and tell for each whether it speaks of the horizon."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from .tokens import Token
 
 CHANGES = frozenset({"move", "jolt", "rank"})
 PREDICATES = CHANGES | {"side", "extreme", "flat", "hold", "reach", "cycle", "relation", "fate", "factor", "effect"}
+PREDICATES |= {"alike"}
 TIMES = frozenset({"time", "span"})
 _CONTENT = PREDICATES | {"amount"}
-_COMPARES = frozenset({"than", "side", "from", "relation", "over", "reach", "to"})
+SUBORDINATE = ("cause", "when", "except")
+_AT = Token("at", "", "at")
+_BREAKS = ("stop", "but", "so", "then")
+_LONGEST_LABEL, _LONGEST_CLAUSE = 20, 60  # tokens; the bounds keep the work linear
+_COMPARES = frozenset({"than", "alike", "side", "from", "relation", "over", "reach", "to"})
 
 
 @dataclass
@@ -38,16 +44,18 @@ class Clause:
 
 
 def clauses(tokens: list[Token]) -> list[Clause]:
-    found = _gather(_cut(tokens))
+    found = [part for clause in _gather(_cut(tokens)) for part in _paired(clause)]
     carried = main = ""
     for clause in found:
         own = _tense(clause)
-        if clause.link == "if" or (clause.link == "cause" and own != "future"):
+        if clause.link == "if" or (clause.link in SUBORDINATE and own != "future"):
             clause.tense = "aside"
             carried = "aside" if clause.link == "if" and clause is found[0] else main
             continue
         if clause.link in ("but", "so", "stop") and carried != "future":
             carried = ""
+        if own == "timed":
+            own = "past" if carried == "past" else "future"
         if (own == "present" and carried) or (own == "future" and carried == "aside" and clause.link == "and"):
             own = carried
         clause.tense = own or carried or tense_of(clause.label)
@@ -71,13 +79,17 @@ def _cut(tokens: list[Token]) -> list[Clause]:
     pieces: list[tuple[str, list[Token]]] = [("", [])]
     for at, token in enumerate(tokens):
         link = token.value if token.tag == "join" else ""
+        if at == 0 and token.word == "with":
+            link = "cause"
         if token.tag in ("before", "after") and any(t.tag in PREDICATES for t in tokens[at + 1 : at + 5]):
             link = "then" if token.tag == "before" else "cause"
+        if len(pieces[-1][1]) > _LONGEST_CLAUSE:
+            pieces.append(("stop", []))
         if not link:
             pieces[-1][1].append(token)
         elif pieces[-1][1]:
             pieces.append((link, []))
-        elif link not in ("and", "close") and pieces[-1][0] != "label":
+        elif (link not in ("and", "close") or pieces[-1][0] == "close") and pieces[-1][0] != "label":
             pieces[-1] = (link, [])
     return [Clause(link, held) for link, held in pieces if held]
 
@@ -87,45 +99,75 @@ def _gather(pieces: list[Clause]) -> list[Clause]:
     found: list[Clause] = []
     waiting: Clause | None = None
     label: list[Token] = []
-    for at, piece in enumerate(pieces):
-        following = pieces[at + 1] if at + 1 < len(pieces) else None
+    for piece, following in pairwise([*pieces, None]):
+        assert piece is not None
         bare = piece.tags.isdisjoint(_CONTENT)
-        if piece.link == "stop" and following and following.link == "label":
+        labels = following is not None and following.link == "label"
+        if piece.link == "stop" and labels:
             label = []
         if waiting:
-            link = piece.link if piece.link in ("if", "not", "then") else waiting.link
-            if waiting.link in ("cause", "if") and piece.link == "and" and not bare:
-                link = "and" if waiting.link == "cause" else "if"
-                waiting = Clause(link, [t for t in waiting.tokens if t.tag in ("time", "span", "event")])
-            elif piece.link == "cause" and not bare:
-                link = "cause"
-            waiting.extend([Token("join", piece.link, ""), *piece.tokens])
-            waiting.link, piece, waiting = link, waiting, None
-        if following and following.link == "label" and "amount" not in piece.tags and (bare or len(piece.tokens) < 9):
-            if not piece.tags.isdisjoint(("move", "jolt", "flat", "fate")) and len(piece.tokens) > 3:
+            piece, waiting = _led_by(waiting, piece, bare), None
+        piece.label = label
+        if labels and "amount" not in piece.tags and (bare or len(piece.tokens) < 9):
+            if not piece.tags.isdisjoint(("move", "jolt", "flat", "fate", "relation")) and len(piece.tokens) > 2:
                 found.append(piece)
             kept = [token for token in label if token.tag == "channel" and "channel" not in piece.tags]
-            label = (kept if found else label[-20:]) + piece.tokens
-        elif not bare:
-            piece.label = label
-            if piece.link in ("open", "close") and found and _completes(found[-1], piece):
-                found[-1].extend([Token("join", piece.link, ""), *piece.tokens])
-            else:
-                found.append(piece)
-        elif found and (following is None or _trails(found[-1], piece, following)):
-            kept = [t for t in piece.tokens if t.tag in TIMES or t.tag in ("event", "at", "by", "until", "over")]
-            if piece.link == "open" or piece.tags.isdisjoint(("past", "future", "present")):
-                listed = piece.link == "and" and found[-1].tokens[-1].tag in TIMES | {"channel"}
-                if listed and len(piece.tokens) < 3:
-                    found[-1].extend(piece.tokens)
-                elif piece.link != "not" and "not" not in piece.tags and found[-1].tags.isdisjoint(TIMES):
-                    found[-1].extend(kept)
+            label = ((kept if found else label) + piece.tokens)[-_LONGEST_LABEL:]
+        elif not bare and piece.link in ("open", "close") and found and _completes(found[-1], piece):
+            found[-1].extend([Token("join", piece.link, ""), *piece.tokens])
+        elif not bare or (found and piece.link == "except"):
+            found.append(piece)
+        elif found and piece.link not in _BREAKS and (following is None or _trails(found[-1], piece, following)):
+            _add_tail(found[-1], piece)
         else:
             waiting = piece
-    if waiting:
-        waiting.label = label
-        found.append(waiting)
-    return found
+    return [*found, waiting] if waiting else found
+
+
+def _led_by(lead: Clause, piece: Clause, bare: bool) -> Clause:
+    """Put "On Monday," or "The sale starts on Monday, and" before the piece that follows it."""
+    link = piece.link if piece.link in ("if", "not", "then") or (piece.link in SUBORDINATE and not bare) else lead.link
+    subordinate = lead.link in (*SUBORDINATE, "if") and piece.link == "and" and not bare
+    opening = piece.tokens[0]
+    has_subject = opening.tag in ("self", "this", "channel", "series") or opening.word == "the"
+    if subordinate or (not bare and has_subject and not lead.tags.isdisjoint(("present", "past", "not"))):
+        dated = lead.link != "except" and lead.tags.isdisjoint(("past", "not"))
+        kept = [token for token in lead.tokens if token.tag in (*TIMES, "event") and dated]
+        kept = kept if any(token.tag in TIMES for token in kept) else []
+        if not subordinate and "channel" not in piece.tags:
+            kept += [token for token in lead.tokens if token.tag == "channel"]
+        lead, link = Clause("", kept), link if link == "if" or not subordinate else "and"
+    if len(lead.tokens) > _LONGEST_CLAUSE:
+        lead = Clause("", [])
+    lead.extend([Token("join", piece.link, ""), *piece.tokens] if lead.tokens else piece.tokens)
+    lead.link = link
+    return lead
+
+
+def _add_tail(clause: Clause, tail: Clause) -> None:
+    if tail.link != "open" and not tail.tags.isdisjoint(("past", "future", "present")):
+        return
+    last = clause.tokens[-1].tag
+    if tail.link in ("and", "open") and last in (*TIMES, "channel") and tail.tokens[-1].tag == last:
+        if len(tail.tokens) < 4 and "not" not in tail.tags:
+            clause.extend(tail.tokens)
+    elif tail.link != "not" and "not" not in tail.tags and clause.tags.isdisjoint(TIMES):
+        clause.extend([t for t in tail.tokens if t.tag in (*TIMES, "event", "at", "by", "until", "over", "than")])
+
+
+def _paired(clause: Clause) -> list[Clause]:
+    """Part "25 at 02:00 to 65 at 14:00" into one clause for each figure and its time."""
+    amounts = [at for at, token in enumerate(clause.tokens) if token.tag == "amount"]
+    times = [at for at, token in enumerate(clause.tokens) if token.tag in TIMES]
+    if len(amounts) < 2 or len(times) < len(amounts):
+        return [clause]
+    pairs = [sorted(pair) for pair in zip(amounts, times[-len(amounts) :], strict=True)]
+    if any(earlier[1] > later[0] for earlier, later in pairwise(pairs)):
+        return [clause]
+    cuts = [0, *(last + 1 for _, last in pairs[:-1]), len(clause.tokens)]
+    travelling = ("from", "to", "move") if "from" in clause.tags else ("to",)
+    parts = [[_AT if t.tag in travelling else t for t in clause.tokens[a:b]] for a, b in pairwise(cuts)]
+    return [Clause("and" if at else clause.link, part, clause.label) for at, part in enumerate(parts)]
 
 
 def _completes(clause: Clause, piece: Clause) -> bool:
@@ -138,9 +180,12 @@ def _completes(clause: Clause, piece: Clause) -> bool:
 
 
 def _trails(clause: Clause, piece: Clause, following: Clause) -> bool:
-    if piece.link in ("open", "close", "cause", "not") or following.link in ("stop", "but", "so", "then", "cause"):
-        return piece.link not in ("stop", "but", "so", "then")
-    listed = clause.tokens[-1].tag == piece.tokens[0].tag == "time" and len(piece.tokens) == 1
+    """Whether a piece belongs to the clause before it, rather than to the one that follows."""
+    if following.link == "open" and "amount" in following.tags and piece.link == "and":
+        return False
+    if piece.link in ("open", "close", "not", *SUBORDINATE) or following.link in (*_BREAKS, "cause"):
+        return True
+    listed = clause.tokens[-1].tag == piece.tokens[-1].tag == "time" and len(piece.tokens) < 3
     return listed and piece.link == "and" and following.link == "and"
 
 
@@ -151,6 +196,10 @@ def _tense(clause: Clause) -> str:
         return "aside"
     if "future" in tags or "hedge" in tags:
         return "future"
+    if "habit" in tags:
+        return "present"
+    if "self" in tags:  # what the forecaster does, in any tense, is done to the forecast
+        return "past" if "notice" in tags or clause.first("self", "past") != clause.first("self") else "future"
     compared = passive = False
     for token in clause.tokens:
         if token.tag == "past" and token.value == "verb":
@@ -160,8 +209,8 @@ def _tense(clause: Clause) -> str:
                 return "past"
         elif token.past and not passive and token.tag != "fate":
             return "past"
-        compared |= token.tag in _COMPARES
+        compared |= token.tag in _COMPARES or (token.word == "on" and "amount" in tags)
         passive |= token.tag == "present" and token.word in ("is", "are")
     if any(token.tag == "time" and token.value.kind in ("count", "share") for token in clause.tokens):
-        return "future"
+        return "timed"
     return "present" if "present" in tags and "fate" not in tags else ""

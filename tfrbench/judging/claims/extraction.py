@@ -1,37 +1,62 @@
-"""Take claims from a trace by rules. Reading goes from left to right, so later text never undoes a claim."""
+"""Take claims from a trace by rules. Reading goes from left to right, and later text never removes a claim."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from ...protocol import ForecastView
-from .claim import Claim
-from .clauses import CHANGES, PREDICATES, TIMES, Clause, clauses, tense_of
-from .figures import Scale, figures, scales
-from .layout import Sentence, sentences
+from .claim import Claim, Phase
+from .clauses import CHANGES, PREDICATES, SUBORDINATE, TIMES, Clause, clauses, tense_of
+from .figures import Figure, Scale, figures, scales, with_years
+from .layout import MINOR_HEADING, Sentence, sentences
 from .placing import Place, place
-from .statements import Statement, claims_of
-from .timeline import Timeline
+from .readings import claims_of
+from .statement import Statement
+from .subjects import Channels, channels_in, is_foreign, subjects, without_other_subjects
+from .timeline import Steps, Timeline
 from .tokens import Subject, Token, tokenise
+
+_LONGEST_HEADING = 20  # tokens; a bound keeps the work linear
 
 
 def extract_claims(view: ForecastView) -> list[Claim]:
     """The claims that `view.reasoning` makes about the horizon, in the order of the text."""
     reader = _Reader(view)
-    return [claim for sentence in sentences(view.reasoning) for claim in reader.read(sentence)]
+    return _with_turns([claim for sentence in sentences(view.reasoning) for claim in reader.read(sentence)])
+
+
+def _with_turns(claims: list[Claim]) -> list[Claim]:
+    """Where a trace has a channel go two ways, or peak on a date, read each undated trend as one leg of that path."""
+    ways: dict[str, set[str]] = {}
+    for claim in claims:
+        turns = claim.kind == "extreme" and claim.steps[-1] - claim.steps[0] < len(claim.steps) and claim.steps[0] > 1
+        if claim.kind == "trend" and claim.direction in ("up", "down") and not claim.negated:
+            ways.setdefault(claim.channel, set()).add(claim.direction)
+        elif turns and len(claim.steps) < 8:
+            ways.setdefault(claim.channel, set()).add(claim.sentence)
+    return [
+        claim.but(phase="any")
+        if claim.kind == "trend"
+        and claim.direction in ("up", "down")
+        and claim.baseline == "recent"
+        and not (claim.steps or claim.phase or claim.negated)
+        and ({"up", "down"} <= ways[claim.channel] or claim.sentence in ways[claim.channel])
+        else claim
+        for claim in claims
+    ]
 
 
 @dataclass
 class _Memory:
-    """What "it", "that day" and "this trend" stand for."""
+    """What "it", "that day" and "this trend" stand for, and what the line's label and last sentence were about."""
 
-    channels: tuple[int, ...] = ()
-    steps: tuple[int, ...] = ()
-    event_steps: tuple[int, ...] = ()
-    tense: str = ""
-    line: list[Token] = field(default_factory=list)
+    channels: Channels = ()
+    steps: Steps = ()
+    event_steps: Steps = ()
+    in_event: bool = False  # the line has dated an event
     topic: Token | None = None
-    moves: dict[tuple[int, ...], str] = field(default_factory=dict)
+    moves: dict[Channels, str] = field(default_factory=dict)
+    label: list[Token] = field(default_factory=list)
+    tense: str = ""
 
 
 class _Reader:
@@ -41,81 +66,99 @@ class _Reader:
         self._timeline = Timeline(view)
         self._scales = scales(view)
         self._headings: list[tuple[int, list[Token]]] = []
+        self._after_heading = False
         self._memory = _Memory()
 
     def read(self, sentence: Sentence) -> Iterator[Claim]:
-        tokens = tokenise(sentence.text, self._subject)
+        tokens = with_years(tokenise(sentence.text, self._subject), self._timeline, self._scales)
         memory = self._memory
-        if sentence.place == "heading":
-            self._open_section(sentence.depth, tokens)
-        elif sentence.place == "paragraph" and memory.tense != "heading":
-            self._headings = [(depth, held) for depth, held in self._headings if depth < 7 or _channels(held)]
         if sentence.place:
-            memory.line, memory.tense = [], ""
-            named = (_channels(held) for _, held in reversed(self._headings))
-            memory.channels = next(filter(None, named), memory.channels if sentence.place == "line" else ())
-        if sentence.place == "heading":
-            memory.tense = "heading"
-            if not any(token.tag == "amount" or token.tag == "future" for token in tokens):
-                return
+            self._start_line(sentence, tokens)
+        if sentence.place == "heading" and not any(token.tag in ("amount", "future") for token in tokens):
+            return
         found = clauses(tokens)
         if sentence.place and found:
-            memory.line = found[0].label
-        section = tense_of(memory.line) or next(filter(None, (tense_of(held) for _, held in self._headings[::-1])), "")
+            memory.label = found[0].label
+        frames = [memory.label, *(held for _, held in reversed(self._headings))]
+        section = next(filter(None, map(tense_of, frames)), "")
+        framed = next(filter(None, map(channels_in, frames)), ())
+        if found and (len(memory.channels) > 1 or not framed) and not _refers_back(found[0]) and not sentence.place:
+            memory.channels = memory.channels if len(memory.channels) == 1 else ()
         previous: Statement | None = None
         for at, clause in enumerate(found):
-            statement = self._statement(sentence, clause, previous)
-            statement.phase = _phase(found, at)
+            statement = self._statement(without_other_subjects(clause), previous, framed, _phase(found, at))
+            statement.listed |= _is_listed(found, at)
             if self._is_about_horizon(statement, section):
-                yield from claims_of(statement, self._timeline)
+                if clause.tense != "future" and section != "future" and _describes(statement):
+                    statement.figures = []  # the pattern holds at all times, but these figures are the history's
+                for claim in claims_of(statement, sentence.quote, self._names, self._timeline):
+                    memory.tense = "future" if clause.tense == "future" else memory.tense
+                    yield claim
             self._remember(statement)
-            if clause.link not in ("cause", "if", "not"):
+            if clause.link not in (*SUBORDINATE, "if", "not") or clause.tense == "future":
                 previous = statement
-        if found and memory.tense != "heading":
-            memory.tense = found[-1].tense or memory.tense
+        if found and found[-1].tense == "past":
+            memory.tense = "past"
+        if framed:
+            memory.channels = framed
 
-    def _open_section(self, depth: int, tokens: list[Token]) -> None:
-        if depth == 7 and not _channels(tokens):  # "**Trend**" under "**Sales**" is still about sales
-            depth = 8
-        self._headings = [*(heading for heading in self._headings if heading[0] < depth), (depth, tokens[:20])]
-
-    def _statement(self, sentence: Sentence, clause: Clause, previous: Statement | None) -> Statement:
+    def _start_line(self, sentence: Sentence, tokens: list[Token]) -> None:
+        if sentence.place == "heading":
+            # "**Trend**" under "**Sales**" is still about sales.
+            depth = sentence.depth + (sentence.depth == MINOR_HEADING and not channels_in(tokens))
+            self._headings = [*(held for held in self._headings if held[0] < depth), (depth, tokens[:_LONGEST_HEADING])]
+        elif sentence.place == "paragraph" and not self._after_heading:
+            self._headings = [held for held in self._headings if held[0] <= MINOR_HEADING]
+        self._after_heading = sentence.place == "heading"
         memory = self._memory
-        label = clause.label or memory.line
-        tokens = _without_other_subjects(clause)
-        elliptic = previous is not None and clause.tags.isdisjoint(PREDICATES) and clause.link not in ("stop", "but")
-        named = _channels(tokens)
-        split = next((at for at, token in enumerate(tokens) if token.tag in ("relation", "than", "side")), len(tokens))
-        channels = _channels(tokens[:split]) or _channels(label) or memory.channels
-        if previous and not _channels(tokens[:split]):
-            channels = previous.channels
-        if "all" in clause.tags and not named and not clause.tags & TIMES:
-            channels = channels if len(channels) > 1 else tuple(range(len(self._names)))
-        if len(self._names) == 1:
-            channels = (0,)
-        ranges = [self._scales[channel] for channel in channels] or self._scales
-        scale = Scale(min(s.low for s in ranges), max(s.high for s in ranges), max(s.one_percent for s in ranges))
-        kept = clause if len(tokens) == len(clause.tokens) else Clause(clause.link, tokens, clause.label, clause.tense)
-        where = place(kept, label, self._timeline, memory.steps)
+        memory.label, memory.tense, memory.in_event = [], "", False
+        named = (channels_in(held) for _, held in reversed(self._headings))
+        memory.channels = next(filter(None, named), ())
+
+    def _statement(self, clause: Clause, previous: Statement | None, framed: Channels, phase: Phase) -> Statement:
+        memory, count = self._memory, len(self._names)
+        label = clause.label or memory.label
+        elliptic = previous is not None and clause.tags.isdisjoint(PREDICATES) and clause.link != "stop"
+        relabelled = previous is None or previous.label != label or "nth" in clause.tags
+        carried = channels_in(clause.label) if relabelled else previous.channels if previous else ()
+        channels, others = subjects(clause, framed, carried or memory.channels, count)
+        changing = elliptic and previous is not None and previous.change is not None
+        found = figures(clause, self._scale(channels), changing)
+        if "channel" not in clause.tags and not framed and self._fit_elsewhere(found, channels):
+            channels = ()
         statement = Statement(
-            sentence=sentence.quote,
-            clause=kept,
+            clause=clause,
             label=label,
             channels=channels,
-            names=[self._names[channel] for channel in channels],
-            others=[self._names[channel] for channel in _channels(tokens[split:]) if channel not in channels],
-            place=where,
-            figures=figures(kept, scale, elliptic and previous is not None and previous.change is not None),
+            others=others,
+            listed=sum(figure.role == "level" for figure in found) > 1,
+            phase=phase,
+            place=place(clause, label, self._timeline, memory.steps),
+            figures=found,
             eventful="event" in clause.tags or any(token.tag == "event" for token in label),
+            foreign=is_foreign(clause, label, count),
         )
-        statement.change = _change(kept, label, statement)
-        if previous and clause.link not in ("stop", "but", "so"):
+        statement.change = _change(statement)
+        if previous and (clause.link not in ("stop", "but", "so") or (elliptic and "by" in clause.tags)):
             _inherit(statement, previous, elliptic)
-        if statement.eventful and where == Place():
-            statement.place = Place(memory.event_steps)
-        if statement.change is None and "fate" in kept.tags and "cycle" not in kept.tags:
+        statement.eventful |= memory.in_event and "jolt" in clause.tags and statement.place == Place()
+        if statement.place == Place() and (clause.link == "when" or statement.eventful):
+            statement.place = Place(memory.steps if clause.link == "when" else memory.event_steps)
+        if statement.change is None and "fate" in clause.tags and "cycle" not in clause.tags:
             statement.topic = self._topic(statement)
         return statement
+
+    def _scale(self, channels: Channels) -> Scale:
+        held = [self._scales[channel] for channel in channels] or self._scales
+        return held[0]._replace(low=min(s.low for s in held), high=max(s.high for s in held))
+
+    def _fit_elsewhere(self, found: list[Figure], channels: Channels) -> bool:
+        """Whether a level is of another channel's size, or of only one of these: the subject has changed unsaid."""
+        levels = [figure.low for figure in found if figure.role != "size" and figure.low is not None]
+        if not levels or len(self._names) == 1:
+            return False
+        fitting = {at for at, scale in enumerate(self._scales) if scale.holds(levels[0])}
+        return bool(fitting) and not fitting.issuperset(channels)
 
     def _topic(self, statement: Statement) -> Token | None:
         """What goes on, in "I expect this to continue"."""
@@ -127,83 +170,104 @@ class _Reader:
         return memory.topic if pronoun and tags.isdisjoint(PREDICATES - {"fate"}) and not statement.figures else None
 
     def _is_about_horizon(self, statement: Statement, section: str) -> bool:
-        clause = statement.clause
-        tense = clause.tense
-        if statement.foreign or tense in ("past", "aside") or section == "aside":
+        clause, where = statement.clause, statement.place
+        if statement.foreign or clause.tense in ("past", "aside") or section == "aside":
             return False
-        if tense == "future" or "fate" in clause.tags:
+        if clause.tense == "future" or "fate" in clause.tags:
             return True
-        if statement.place.steps and not statement.place.recurring and statement.place.relation != "by":
-            return section != "past" or statement.eventful
-        if section == "past" or (not section and self._memory.tense == "past" and not clause.label):
-            return False
-        return not tense or section == "future" or self._memory.tense == "future"
+        if where.steps and where.relation != "by":  # a date of the horizon, or a pattern that holds at all times
+            return section != "past" or (statement.eventful and not where.recurring)
+        if section:
+            return section == "future"
+        scale = self._scale(statement.channels)
+        for figure in statement.figures:  # "it falls from 80 to 60" tells the history, if that began at 80
+            if figure.low is not None and (figure.role == "from" or figure.statistic == "start"):
+                return abs(figure.low - scale.last) <= abs(figure.low - scale.first) and not clause.tense
+        if self._memory.tense == "future" or (self._memory.tense == "past" and not clause.label):
+            return self._memory.tense == "future"
+        change = statement.change
+        in_prose = not statement.label and statement.clause.tokens[0].word in ("the", "it", "this", "values")
+        fits_history = in_prose and change is not None and (scale.last > scale.first) == (change.value == "up")
+        return not clause.tense and not fits_history
 
     def _remember(self, statement: Statement) -> None:
-        memory, clause = self._memory, statement.clause
-        if clause.link != "cause":
+        memory, clause, where = self._memory, statement.clause, statement.place
+        if clause.link not in SUBORDINATE and "nth" not in clause.tags:
             memory.channels = statement.channels
-        if statement.place.steps and not statement.place.recurring:
-            memory.steps = statement.place.steps
-        if statement.eventful and statement.place.steps:
-            memory.event_steps = statement.place.steps
+        memory.steps = where.steps or memory.steps
+        if statement.eventful and where.steps:
+            memory.event_steps, memory.in_event = where.steps, True
         if statement.foreign or clause.tags.isdisjoint(PREDICATES):
             return
-        change = statement.change
-        moving = change is not None and change.tag == "move" and not statement.place.recurring
-        if moving and change and "not" not in clause.tags and not statement.eventful:
-            memory.moves[statement.channels] = change.value
-            memory.topic = change
+        move = clause.first("move")
+        if move and "not" not in clause.tags and not statement.eventful and not where.recurring:
+            memory.moves[statement.channels] = move.value
+            memory.topic = move
         elif "fate" not in clause.tags:
             memory.topic = clause.first("cycle")
 
 
-def _channels(tokens: list[Token]) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(token.value for token in tokens if token.tag == "channel"))
+def _describes(statement: Statement) -> bool:
+    """Whether this is "Sales are highest on Saturdays (570-650)" or the like."""
+    return statement.place.recurring and (statement.clause.tense == "present" or "habit" in statement.clause.tags)
 
 
-def _without_other_subjects(clause: Clause) -> list[Token]:
-    """Drop the adjective in "higher prices" and "growing uncertainty"."""
-    tokens = clause.tokens
-    if clause.tags.isdisjoint(("driver", "method")):
-        return tokens
-    following = [*(token.tag for token in tokens[1:]), ""]
-    pairs = zip(tokens, following, strict=True)
-    return [token for token, tag in pairs if token.tag not in PREDICATES or tag not in ("driver", "method")]
+def _is_listed(found: list[Clause], at: int) -> bool:
+    """Whether the clause's figure is one of a row, as in "101, 111 and 114"."""
+    for index in (at, at + 1):
+        if 0 < index < len(found) and found[index].link == "and" and "amount" in found[index - 1].tags:
+            if found[index].tags <= {"amount", "about", "word", "join", "channel"} and "amount" in found[index].tags:
+                return True
+    return False
 
 
-def _change(clause: Clause, label: list[Token], statement: Statement) -> Token | None:
+def _refers_back(clause: Clause) -> bool:
+    return not clause.tags.isdisjoint(("nth", "all")) or clause.tokens[0].word == "they"
+
+
+def _change(statement: Statement) -> Token | None:
     """The word that says which way the series goes."""
-    changes = [token for token in clause.tokens if token.tag in CHANGES]
-    if changes:
-        return changes[0]
+    clause = statement.clause
+    changes = [at for at, token in enumerate(clause.tokens) if token.tag in CHANGES]
+    for at in changes:
+        before = clause.tokens[max(0, at - 3) : at]
+        known = any(t.tag in ("from", "than") or (t.tag == "past" and t.value != "verb") for t in before[-2:])
+        if not known or ("fate" in clause.tags and len(changes) == 1):  # "recovers from the recent dip"
+            definite = any(token.word in ("the", "this", "that") for token in before[-2:])
+            if not definite or at == changes[-1] or "fate" in clause.tags:
+                return clause.tokens[at]
     sizes = [figure for figure in statement.figures if figure.role == "size"]
-    if (side := clause.first("side")) and (sizes or not statement.figures):
+    if (side := clause.first("side")) and "factor" not in clause.tags and (sizes or "amount" not in clause.tags):
         return side._replace(tag="rank")
     if sizes and sizes[0].sign:
         return Token("move" if not statement.place.steps else "rank", "up" if sizes[0].sign > 0 else "down", "")
     if clause.tags.isdisjoint(PREDICATES):
-        return next((token for token in label if token.tag in CHANGES), None)
+        return next((token for token in statement.label if token.tag in CHANGES), None)
     return None
 
 
 def _inherit(statement: Statement, previous: Statement, elliptic: bool) -> None:
     """Fill in what a clause leaves to the one before: "it dips on Monday, by 10%", "A rises 2%, B 3%"."""
-    clause = statement.clause
-    if clause.link != "then" and statement.place == Place() and statement.channels == previous.channels:
-        adds_figure = statement.figures and not any(figure.statistic for figure in statement.figures)
+    clause, found = statement.clause, statement.figures
+    if statement.place == Place() and clause.link != "then":
         same_way = statement.change is None or (previous.change and previous.change.value == statement.change.value)
-        if same_way and (elliptic or (adds_figure and clause.tags.isdisjoint(("hold", "flat", "reach")))):
+        adds_figure = found and clause.tags.isdisjoint(("hold", "flat", "reach", "statistic", "extreme", "future"))
+        if statement.channels == previous.channels:
+            shares_time = bool(same_way and (adds_figure or (elliptic and not found)))
+        else:  # "on Friday, visits double and orders triple"
+            shares_time = previous.eventful and statement.change is not None
+        subjectless = clause.tokens[0].tag in PREDICATES | {"present"} and previous.clause.tokens[0].tag in TIMES
+        if shares_time or (subjectless and clause.link == "and"):
             statement.place, statement.eventful = previous.place, previous.eventful
-    if elliptic and statement.change is None and any(figure.role != "level" for figure in statement.figures):
+    if elliptic and statement.change is None and any(figure.role != "level" for figure in found):
         statement.change = previous.change
-    if elliptic:
-        statement.extreme = previous.clause.first("extreme") if statement.place == previous.place else None
+    if elliptic and (statement.place.steps or not previous.place.steps):
+        statement.extreme = previous.clause.first("extreme")
     if "channel" not in clause.tags and (clause.tokens[0].tag in PREDICATES or elliptic):
         statement.foreign |= previous.foreign
 
 
-def _phase(found: list[Clause], at: int) -> Any:
-    if found[at].link == "then" or any(clause.link == "then" for clause in found[max(0, at - 2) : at]):
+def _phase(found: list[Clause], at: int) -> Phase:
+    if any(clause.link == "then" for clause in found[max(0, at - 2) : at + 1]):
         return "then"
     return "first" if any(clause.link == "then" for clause in found[at + 1 : at + 4]) else ""

@@ -1,7 +1,6 @@
 """Check claims against the forecast, which gives S, and against the outcome."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from ...runs.records import CheckRecord, ClaimRecord, JudgeRecord
 from .changes import check_change
 from .claim import Claim
 from .extraction import extract_claims
-from .path import Past, Path
+from .path import Past, Path, runs
 from .shapes import check_cycle, check_extreme, check_level, check_relation
 from .verdict import Miss, Verdict
 
@@ -21,47 +20,89 @@ def judge_claims(
 ) -> JudgeRecord:
     """Judge `view.reasoning`, or the `claims` that another extractor took from it.
 
-    `forecast` and `outcome` are horizon × channel. S depends on the claims that the forecast contradicts and on nothing
-    else, so more text can't raise it. A repeated claim counts once. One that can't be checked (an unknown channel,
-    steps outside the horizon, a missing field) or that almost any forecast would bear out is left out.
+    `forecast` and `outcome` are horizon × channel. S depends only on the claims that the forecast contradicts, so true
+    ones can't outweigh a false one. A repeated claim counts once. One that can't be checked (an unknown channel, steps
+    outside the horizon, a missing field) or that almost any forecast would bear out is left out.
     """
-    names = view.description.channels
+    stated = _distinct(extract_claims(view) if claims is None else claims, view)
     pasts = [Past(column, view.description.season) for column in view.history.T]
-    predicted = _paths(view, pasts, forecast, "forecast")
-    observed = None if outcome is None else _paths(view, pasts, outcome, "outcome")
-    records: list[ClaimRecord] = []
+    predicted = _Future(_paths(view, pasts, forecast, "forecast"), stated)
+    observed = None if outcome is None else _Future(_paths(view, pasts, outcome, "outcome"), stated)
+    records: dict[tuple[object, ...], ClaimRecord] = {}
     misses: dict[tuple[object, ...], Miss] = {}
-    borne_out: dict[tuple[object, ...], bool] = {}
-    for claim in _distinct(extract_claims(view) if claims is None else claims, view):
-        verdicts = [(_check(claim, name, predicted), name) for name in ([claim.channel] if claim.channel else names)]
-        checked = [(verdict, name) for verdict, name in verdicts if verdict]
-        if not checked:
+    for claim in stated:
+        candidates = [claim.channel] if claim.channel else view.description.channels
+        checked = [(verdict, name) for name in candidates if (verdict := predicted.check(claim, name))]
+        verdict, name = min(checked, key=lambda pair: pair[0].miss, default=(None, ""))
+        if verdict is None or (verdict.trivial and not verdict.miss):
             continue
-        verdict, name = min(checked, key=lambda pair: pair[0].miss)
-        if verdict.trivial and not verdict.miss:
-            continue
-        later = _check(claim, name, observed) if observed else None
-        topic = (claim.kind, name, claim.steps, claim.phase, claim.statistic)
+        topic = (claim.kind, name, claim.other, claim.steps, claim.phase, claim.statistic)
         miss = Miss(verdict.miss - 1) if claim.hedged and verdict.miss > Miss.NEAR else verdict.miss
         misses[topic] = max(miss, misses.get(topic, Miss.NONE))
-        if later:
-            borne_out[topic] = borne_out.get(topic, True) and not later.miss
-        records.append(
-            {
-                "sentence": claim.sentence,
-                "kind": claim.kind,
-                "channel": name,
-                "forecast": _record(verdict),
-                "outcome": _record(later) if later else None,
-            }
-        )
-    upheld = [record["outcome"]["upheld"] for record in records if record["outcome"]]
+        later = observed.check(claim, name) if observed else None
+        record: ClaimRecord = {
+            "sentence": claim.sentence,
+            "kind": claim.kind,
+            "channel": name,
+            "forecast": _record(verdict),
+            "outcome": _record(later) if later else None,
+        }
+        records.setdefault((*topic, claim.direction, claim.negated, claim.low, claim.high, miss), record)
+    upheld = [record["outcome"]["upheld"] for record in records.values() if record["outcome"]]
     return {
         "name": "claims",
         "s": _score(list(misses.values())),
-        "claims": records,
+        "claims": list(records.values()),
         "claims_upheld": sum(upheld) / len(upheld) if upheld else None,
     }
+
+
+class _Future:
+    """A forecast or the outcome. The steps of an event that the trace calls rightly don't count against the rest."""
+
+    def __init__(self, paths: dict[str, Path], claims: list[Claim]) -> None:
+        self._paths = paths
+        self._events = [claim for claim in claims if _is_exception(claim)]
+        self._ordinary: dict[str, Path | None] = {}
+
+    def check(self, claim: Claim, channel: str) -> Verdict | None:
+        verdict = _check(claim, channel, self._paths)
+        if not verdict or not verdict.miss or claim.kind in ("event", "relation"):
+            return verdict
+        if channel not in self._ordinary:
+            self._ordinary[channel] = self._without_events(channel)
+        path = self._ordinary[channel]
+        if path is None or (claim.steps and len(runs(claim.steps)) == 1):
+            return verdict
+        again = _check(claim, channel, {channel: path})
+        if again and again.miss < verdict.miss:
+            return again._replace(evidence=f"events aside, {again.evidence}")
+        return verdict
+
+    def _without_events(self, channel: str) -> Path | None:
+        path = self._paths[channel]
+        events = {
+            claim.steps: [step - 1 for step in claim.steps]
+            for claim in self._events
+            if claim.channel in ("", channel) and len(claim.steps) <= path.horizon / 2
+            if (verdict := _check(claim, channel, self._paths)) and verdict.miss <= Miss.NEAR
+        }
+        covered = len({step for steps in events for step in steps})
+        return path.without(list(events.values())) if 0 < covered <= path.horizon / 2 else None
+
+
+def _is_exception(claim: Claim) -> bool:
+    """Whether the claim sets some steps apart, by an effect or by a level of their own."""
+    if not claim.steps or claim.negated:
+        return False
+    if claim.kind == "level":
+        return (
+            claim.statistic == "typical"
+            and claim.low is not None
+            and claim.high is not None
+            and len(runs(claim.steps)) == 1
+        )
+    return claim.kind == "event" and claim.direction != "flat"
 
 
 def consistency(request: ConsistencyRequest) -> int:
@@ -105,8 +146,8 @@ def _distinct(claims: Iterable[Claim], view: ForecastView) -> list[Claim]:
         if any(name and name not in names for name in (claim.channel, claim.other)):
             continue
         if (steps, versus) != (claim.steps, claim.versus):
-            claim = replace(claim, steps=steps, versus=versus)
-        found.setdefault(replace(claim, sentence=""), claim)
+            claim = claim.but(steps=steps, versus=versus)
+        found.setdefault(claim.but(sentence=""), claim)
     return list(found.values())
 
 
@@ -120,7 +161,7 @@ def _check(claim: Claim, channel: str, paths: dict[str, Path]) -> Verdict | None
         return None if claim.negated or (claim.low is None and claim.high is None) else check_level(claim, path)
     if claim.kind == "extreme":
         return check_extreme(claim, path) if claim.direction in ("up", "down") else None
-    return check_change(claim, path) if claim.direction in ("up", "down", "flat") else None
+    return check_change(claim, path) if claim.direction in ("up", "down", "flat", "same") else None
 
 
 def _record(verdict: Verdict) -> CheckRecord:

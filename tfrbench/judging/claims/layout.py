@@ -23,7 +23,7 @@ _QUOTED = re.compile(r'"[^"]{1,400}"')
 _ABBREVIATION = re.compile(
     r"\b(?:approx|vs|e\.g|i\.e|ca|est|avg|incl|[ap]\.m|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$", re.IGNORECASE
 )
-_DEEPEST = 7  # a bold line or a line that ends in a colon ranks below every # heading
+MINOR_HEADING = 7  # a bold line or a line that ends in a colon ranks below every # heading
 
 
 def sentences(trace: str) -> Iterator[Sentence]:
@@ -69,11 +69,11 @@ def _lines(trace: str) -> Iterator[str]:
 
 def _heading_depth(line: str) -> int:
     if line.startswith("#"):
-        return min(len(line) - len(line.lstrip("#")), _DEEPEST - 1)
+        return min(len(line) - len(line.lstrip("#")), MINOR_HEADING - 1)
     bare = line.strip("*_ ")
     bold = line.startswith("**") and line.endswith("**") and line.count("**") == 2 and not bare.endswith(".")
     titled = bold or bare.endswith(":") or (bare.isupper() and not bare.endswith(".") and ":" not in bare)
-    return _DEEPEST if titled and len(bare) < 80 else 0
+    return MINOR_HEADING if titled and len(bare) < 80 else 0
 
 
 def _split(line: str) -> Iterator[str]:

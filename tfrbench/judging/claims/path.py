@@ -123,6 +123,16 @@ class Path:
             found.append(mean([self.adjusted[side] for side in sides]) + usual)
         return found or [self.past.recent]
 
+    def without(self, events: list[list[int]]) -> "Path":
+        """The path as it would be if the steps of these events were normal."""
+        values, inside = self.array.copy(), {index for event in events for index in event}
+        for event in events:
+            if self.past.season > 1 and self.horizon > self.past.season:
+                values[event] = [mean(self._peers(index, self.past.season, inside)) for index in event]
+            else:
+                values[event] += self.normal(event)[-1] - self.at(event)
+        return Path(self.past, values)
+
     def _peers(self, index: int, period: int, inside: set[int]) -> list[float]:
         later = next((other for other in range(index + period, self.horizon, period) if other not in inside), None)
         sooner = next(other for other in range(index - period, -period - 1, -period) if other not in inside)

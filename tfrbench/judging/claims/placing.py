@@ -1,5 +1,6 @@
 """Find the steps of the horizon that a clause speaks of."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from .clauses import TIMES, Clause
@@ -7,7 +8,7 @@ from .timeline import Steps, Timeline
 from .times import When
 from .tokens import Token
 
-_BETWEEN = frozenset({"article", "about", "word", "statistic", "of", "usual", "past"})
+_BETWEEN = frozenset({"article", "about", "word", "statistic", "of", "usual", "past", "this"})
 
 
 class Place(NamedTuple):
@@ -25,14 +26,19 @@ class Place(NamedTuple):
 
 def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: Steps) -> Place:
     groups = _groups(clause.tokens) if not clause.tags.isdisjoint(TIMES) else {}
-    framing = [token for token in label if token.tag in TIMES]
+    framing = [token for token in label if token.tag == "span" or (token.tag == "time" and token.value.kind != "past")]
+    if framing and not groups and any(token.tag in ("onward", "after", "from", "until", "by") for token in label):
+        groups, framing = _groups(label), []
     if not groups and not framing:
-        return Place()
+        return _lasting(clause, timeline) if "duration" in clause.tags else Place()
 
     def steps(role: str) -> Steps:
         return _steps(groups.get(role, []), timeline, last_named)
 
     horizon = timeline.horizon
+    if len(groups) == 1 and (length := _length(clause, timeline)) and len(start := steps(next(iter(groups)))) > 0:
+        if groups.keys() <= {"at", "from"} and len(start) <= timeline.length("day") < length:  # "for 3 days from 2 May"
+            return Place(tuple(range(start[0], min(horizon + 1, start[0] + length))))
     whens = [token.value for tokens in (*groups.values(), framing) for token in tokens if token.tag == "time"]
     recurring = bool(whens) and all(timeline.recurs(when) for when in whens)
     if "from" in groups and ("to" in groups or "until" in groups):
@@ -70,19 +76,49 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
     return Place(tuple(range(first, last + 1)), False, "span", lost=last < first)
 
 
+def _lasting(clause: Clause, timeline: Timeline) -> Place:
+    """Reads "for five steps" and "after three weeks" as counted from the cutoff."""
+    at = next(at for at, token in enumerate(clause.tokens) if token.tag == "duration")
+    length = clause.tokens[at].value
+    words = [token.word for token in clause.tokens[max(0, at - 3) : at] if token.tag not in ("about", "article")]
+    if clause.link == "then" or not clause.tags.isdisjoint(("event", "jolt")) or not words:
+        return Place()
+    if words[-1] not in ("for", "after", "in"):
+        return Place()
+    first = 1 if words[-1] == "for" else length.first
+    steps = timeline.steps([When("count", first, length.first, length.unit)])
+    if words[-1] == "after" and steps and "extreme" not in clause.tags:
+        steps = tuple(range(steps[-1], timeline.horizon + 1))
+    if len(steps) in (0, timeline.horizon):
+        return Place()
+    return Place(steps, relation="by" if words[-1] == "in" else "" if "extreme" in clause.tags else "span")
+
+
+def _length(clause: Clause, timeline: Timeline) -> int:
+    """The steps in "for three days", "a three-day sale" or "the week of"."""
+    for before, token in pairwise(clause.tokens):
+        if token.tag == "duration" and (before.word in ("for", "a", "the") or before.tag == "lasting"):
+            return round(token.value.first * timeline.length(token.value.unit))
+    return round(timeline.length("week")) if "week" in clause.tags else 0
+
+
 def _groups(tokens: list[Token]) -> dict[str, list[Token]]:
     """The times of a clause, by the preposition that governs each."""
     groups: dict[str, list[Token]] = {}
     role = "at"
-    for token in tokens:
+    for before, token in pairwise([tokens[0], *tokens]):
         if token.tag in TIMES:
-            if token.tag == "span" or token.value.kind != "past" or role in ("at", "over"):
+            if token.tag == "span" or token.value.kind != "past":
                 groups.setdefault("at" if token.tag == "span" and role != "than" else role, []).append(token)
-        elif token.tag in ("than", "side"):
+        elif token.tag == "onward" and before.tag in TIMES and "at" in groups:
+            groups["from"] = groups.pop("at")
+        elif token.tag == "to" and "from" not in groups and before.tag != "move":
+            role = "at"
+        elif token.tag in ("than", "side", "alike"):
             role = "than"
         elif token.tag in ("by", "until", "to", "after", "from", "before", "over"):
             role = token.tag
-        elif token.tag not in _BETWEEN and not (token.tag == "at" and role == "than"):
+        elif token.tag not in _BETWEEN and not (token.tag == "at" and before.tag in ("than", "side")):
             role = "at"
     return groups
 

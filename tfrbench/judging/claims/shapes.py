@@ -42,7 +42,16 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
     found = {}
     if statistic == "all":
         yield "the range", min(values), max(values)
+        if claim.low is not None and claim.high is not None and season > 1:  # a band for the level, not for each step
+            levels = [path.adjusted[index] for index in indices] if claim.steps else path.level
+            yield "the level's range", min(levels), max(levels)
+            if claim.steps:
+                ordered, quarter = sorted(values), len(values) // 4
+                yield "the middle half", ordered[quarter], ordered[-1 - quarter]
         return
+    if statistic == "some":
+        nearest = min(max(claim.low if claim.low is not None else claim.high or 0, min(values)), max(values))
+        yield f"it runs from {shown(min(values))} to {shown(max(values))}, so the nearest", nearest, nearest
     if statistic in ("typical", "mean", "total"):
         found |= {"the mean": mean(values), "the median": sorted(values)[len(values) // 2]}
     if statistic == "total":
@@ -63,7 +72,7 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         if season > 1:
             found[f"a cycle's usual {statistic}imum"] = sorted(best(part) for part in parts)[len(parts) // 2]
             found["the level's " + statistic + "imum"] = best(path.level) if not claim.steps else mean(values)
-    if statistic == "typical" and claim.steps and season > 1 and len(values) > 1:
+    if statistic == "typical" and claim.steps and len(values) > 1:
         extreme = max(values, key=lambda value: abs(value - path.mean))
         found["the furthest value"] = extreme
     for what, value in found.items():
@@ -97,6 +106,10 @@ def _views(path: Path, indices: list[int]) -> Iterator[tuple[list[float], list[i
         yield [values[len(values) // 2] for values in medians], phases
     elif 1 < season <= path.horizon // 2 and len(runs(indices)) == 1:
         yield path.adjusted, indices
+    cycles = sorted({index // season for index in indices})
+    if season >= 24 and len(phases) < season / 2 and len(cycles) * season < path.horizon:  # "Sunday's peak is at 2 pm"
+        start = max(0, indices[0] - season // 2)
+        yield path.values[start : start + season], [index - start for index in indices if index < start + season]
     yield path.values, indices
 
 

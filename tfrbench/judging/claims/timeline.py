@@ -48,6 +48,11 @@ class Timeline:
         moments = [] if times is None else times.tolist()
         return moments if all(isinstance(moment, datetime) for moment in moments) else []
 
+    @property
+    def year(self) -> int:
+        """The year in which the horizon starts; 0 for undated data."""
+        return self._times[0].year if self._times else 0
+
     @cached_property
     def _spacing(self) -> float:
         """Seconds from one step to the next; 0 for undated data."""
@@ -77,7 +82,14 @@ class Timeline:
         """Times of one kind add up ("Saturday and Sunday"); different kinds narrow ("weekday mornings")."""
         by_kind: dict[str, set[int]] = {}
         for when in whens:
-            by_kind.setdefault("date" if when.kind == "holiday" else when.kind, set()).update(self._resolve(when))
+            held, named = (
+                by_kind.setdefault("date" if when.kind == "holiday" else when.kind, set()),
+                set(self._resolve(when)),
+            )
+            if named and (named < held or (held and held < named)):  # "in the evening, around 19:00"
+                held &= named
+            else:
+                held |= named
         if self._spacing >= _DAY and len(by_kind) > 1:
             by_kind.pop("hour", None)
         if len(by_kind) > 1:
@@ -103,6 +115,8 @@ class Timeline:
             return self._counted(when)
         if not self._times:
             return ()
+        if when.kind == "year":
+            return _within([moment.year for moment in self._times], when)
         if when.kind == "date":
             return self._dated(when.first, when.last)
         if when.kind == "holiday" and when.unit:

@@ -37,11 +37,11 @@ _WEEKDAYS = _numbered(
 )
 _ORDINALS = _numbered("first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th seventh|7th eighth|8th", 1)
 _COUNTS = NUMBER_WORDS | {"few": 3, "couple": 2, "couple of": 2, "several": 4}
-UNITS = {
-    name: group.split("|")[0]
-    for group in ["hour|hr|h", "day|d|night", "week|wk", "month|mo", "quarter|qtr", "year|yr", "minute|min", "fortnight", "step|period|session|timestep|point|observation|reading|value|bar", "cycle|season"]
-    for name in group.split("|")
-}
+_UNIT_NAMES = (
+    "hour|hr|h day|d|night week|wk month|mo quarter|qtr year|yr minute|min fortnight "
+    "step|period|session|timestep|point|observation|reading|value|bar cycle|season"
+)
+UNITS = {name: group.split("|")[0] for group in _UNIT_NAMES.split() for name in group.split("|")}
 
 _NAMED = {
     name: when
@@ -78,7 +78,7 @@ _NAMED = {
         "second half|latter half|back half|last half|later half|later|later on|latter part": When("share", 50, 100),
         "late|last third|final third|final stretch|toward the end|towards the end|near the end": When("share", 66, 100),
         "that day|that date|those day|those date|that week|that month|the day itself|on the day|that night|both day"
-        "|those two day|those three day|those hour|that weekend|that hour": When("same"),
+        "|each of them|those two day|those three day|those hour|that weekend|that hour": When("same"),
         "christmas|christmas day|xmas": When("date", 1225, 1225, "holiday"),
         "christmas eve": When("date", 1224, 1224, "holiday"),
         "boxing day": When("date", 1226, 1226, "holiday"),
@@ -129,6 +129,10 @@ def _dates(year: str | None, month: int, first: str, last: str | None = None) ->
 
 def _hours(found: re.Match[str]) -> When | None:
     first, first_minutes, first_half, last, last_minutes, last_half = found.groups()
+    if last and first_minutes and not (last_minutes or last_half):  # "at 02:00 to 15%"
+        return None
+    if (first_minutes or first_half) and ("and" in found[0] or "&" in found[0]):  # two times, not a range
+        return None
     if not (first_minutes or first_half or last_minutes or last_half) or max(int(first), int(last or 0)) > 24:
         return None
 
@@ -172,15 +176,18 @@ def _pattern(text: str, build: Callable[[re.Match[str]], When | None]) -> _Patte
 
 
 _DURATION = _pattern(
-    rf"{_COUNT}(?:-\d{{1,3}})?[ -]?{_UNIT}",
+    rf"{_COUNT}(?:-\d{{1,3}})?(?: more)?[ -]?{_UNIT}",
     lambda m: None if m[2] in ("point", "session") else When("duration", _count(m[1]), 0, UNITS[m[2]]),
 )
-_NTH = _pattern(rf"({_any(_ORDINALS)}) {_UNIT}", lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], UNITS[m[2]]))
+_NTH = _pattern(
+    rf"({_any(_ORDINALS)})[ -]{_UNIT}", lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], UNITS[m[2]])
+)
 _AT_DIGIT = (
     _pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", lambda m: _dates(m[1], int(m[2]), m[3])),
     _pattern(r"(?:19|20)\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
     _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[3]], m[1], m[2])),
     _pattern(rf"{_CLOCK}(?:{_TO}{_CLOCK})?(?!\d)", _hours),
+    _pattern(rf"{_CLOCK}()()()(?!\d)", _hours),
     _NTH,
     _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _dates(None, 0, m[1], m[2])),
     _pattern(r"(\d{1,2})/(\d{1,2})\b(?!/)", lambda m: _dates(None, int(m[1]), m[2])),

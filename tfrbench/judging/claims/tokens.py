@@ -23,6 +23,7 @@ class Amount(NamedTuple):
     high: float
     percent: bool = False
     sign: int = 0
+    multiple: float = 1  # of "3 million", which may be the unit that the series is kept in
 
 
 class Subject(NamedTuple):
@@ -65,7 +66,7 @@ def _names(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int]
         own |= {form for word in _words(subject.text)[:12] for form in _variants(word)}
     names: dict[tuple[str, ...], int] = {}
     if ("close",) in parts:
-        names |= dict.fromkeys([("price",), ("prices",), ("stock",), ("shares",)], parts.index(("close",)))
+        names |= dict.fromkeys([("price",), ("prices",), ("stock",), ("the", "shares")], parts.index(("close",)))
     for index, forms in enumerate(variants):
         names |= {(form,): index for form in forms if owners[form] == 1 and form not in UNITS}
     for index, words in enumerate(parts):
@@ -103,11 +104,18 @@ def tokenise(sentence: str, subject: Subject) -> list[Token]:
             token, done = Token("duration" if timed[0].kind == "duration" else "time", timed[0], word), timed[1]
         elif counted := _read_amount(text, start, words, at, tokens):
             token, done = Token("amount", counted[0], word), counted[1]
+        elif word in ("with", "to") and tokens and tokens[-1].tag == "relation":
+            continue
         elif word in ("per", "a", "an", "each", "every", "/") and (unit := _rate(words, at)):
             token, done = Token("per", unit, word), spans[at + 1].end()
+        elif word == "+" and text[start + 1 : start + 2] != " ":
+            continue
         elif word in LONGEST and (size := _match(PHRASES, LONGEST, words, at)):
             entry = PHRASES[tuple(words[at : at + size])]
-            tag = "word" if entry.tag in ("driver", "method") and word in own else entry.tag
+            tag = "series" if entry.tag in ("driver", "method") and word in own else entry.tag
+            if tag == "thermal":  # "colder" speaks of a temperature, which may be a channel or only a driver
+                tag = "move" if "temp" in own else "driver"
+                tokens += [Token("channel", names["temp",], word)] if ("temp",) in names else []
             token, done = Token(tag, entry.value, word, entry.past), spans[at + size - 1].end()
         elif word in _MARKS or word == "-":
             token = Token("join", _MARKS.get(word, "and"), word)
@@ -149,11 +157,7 @@ def _rate(words: list[str], at: int) -> str | None:
     unit = UNITS.get(words[at + 1]) if at + 1 < len(words) else None
     if unit and words[at] in ("a", "an") and words[at + 2 : at + 3] in (["ago"], ["earlier"], ["of"]):
         return None
-    return (
-        None
-        if words[at : at + 2] in (["a", "quarter"], ["a", "value"], ["every", "night"], ["each", "night"])
-        else unit
-    )
+    return None if words[at : at + 2] in (["a", "value"], ["every", "night"], ["each", "night"]) else unit
 
 
 def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[Token]) -> tuple[Amount, int] | None:
@@ -163,11 +167,16 @@ def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[
     if word in NUMBER_WORDS:
         if text.startswith(" percent", start + len(word)):
             return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word], True), start + len(word) + 8
+        if text.startswith((" unit", " degree", " point"), start + len(word)):
+            return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word]), start + len(word)
         if word == "zero" and tokens and tokens[-1].tag in ("to", "at", "about", "side", "hold", "present"):
             return Amount(0, 0), start + 4
-    if word in ("a", "two") and (phrase := " ".join(words[at : at + 2])) in FRACTIONS:
-        if tokens and tokens[-1].tag in ("by", "about", "to", "move", "jolt"):
-            return Amount(FRACTIONS[phrase], FRACTIONS[phrase], True), start + len(phrase)
+    cue = tokens[-1].tag if tokens else ""
+    if word == "freezing" and cue in ("side", "to", "about"):
+        return Amount(0, 0), start + len(word)
+    if cue in ("by", "about", "to", "move", "jolt") and (phrase := " ".join(words[at : at + 2])) in FRACTIONS:
+        rate = phrase == "a quarter" and cue not in ("by", "about")
+        return None if rate else (Amount(FRACTIONS[phrase], FRACTIONS[phrase], True), start + len(phrase))
     if word in ("low", "mid", "high", "upper") and (found := _DECADE.match(text, start)):
         width = 10 ** (len(found[2]) - len(found[2].rstrip("0")))
         low = int(found[2]) + width * {"low": 0, "mid": 0.3}.get(word, 0.6)
@@ -178,7 +187,7 @@ def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[
 def _read_figures(text: str, start: int, tokens: list[Token]) -> tuple[Amount, int] | None:
     found = _AMOUNT.match(text, start)
     before = text[max(0, start - 3) : start].rstrip("$€£¥")
-    if not found or before[-1:].isalpha():
+    if not found or (before[-1:].isalpha() and before[-2:].strip() != "x"):
         return None
     whole, decimals, spaced, joined, second, second_decimals, second_spaced, second_joined = found.groups()
     unit, second_unit = spaced or joined, second_spaced or second_joined
@@ -194,7 +203,8 @@ def _read_figures(text: str, start: int, tokens: list[Token]) -> tuple[Amount, i
             second_unit = None
     percent = (unit or second_unit or "")[:1] in ("%", "p")
     sign = 0 if before[-2:-1].isalnum() else {"+": 1, "-": -1}.get(before[-1:], 0)
-    return Amount(min(low, high), max(low, high), percent, sign), end
+    sign = -1 if tokens and tokens[-1].word in ("minus", "negative") else sign
+    return Amount(min(low, high), max(low, high), percent, sign, _MULTIPLES.get(unit or second_unit, 1)), end
 
 
 def _append(tokens: list[Token], token: Token) -> None:
@@ -211,6 +221,8 @@ def _append(tokens: list[Token], token: Token) -> None:
         if token.value.low > 500 * first.value.low > 0:  # "between 4 and 6 million"
             ends[0] *= 1e6 if token.value.low >= 1e6 else 1e3
         tokens[-2:] = [Token("amount", Amount(min(ends), max(ends), token.value.percent and not signed), first.word)]
+    elif token.tag == "amount" and last.word == "(" and first.tag == "time" and _are_hours(first.value, token):
+        tokens[-2:] = [Token("time", When("hour", int(token.value.low), int(token.value.high) % 24), first.word), last]
     elif token.tag == first.tag == "time" and token.value.kind == first.value.kind != "span" and (ranged or not link):
         start, stop = first.value, token.value
         if start.kind in ("weekday", "hour", "month"):
@@ -220,3 +232,10 @@ def _append(tokens: list[Token], token: Token) -> None:
         tokens[-2 if link else -1 :] = [joined]
     else:
         tokens.append(token)
+
+
+def _are_hours(part_of_day: When, token: Token) -> bool:
+    """Whether the range in "evening (18-20)" is of hours."""
+    low, high = token.value.low, token.value.high
+    near = (low - part_of_day.first + 2) % 24 <= (part_of_day.last - part_of_day.first + 3) % 24
+    return bool(part_of_day.kind == "hour" and len(token.word) == 2 and low < high <= 24 and near)
