@@ -1,5 +1,6 @@
 import json
 import threading
+from functools import partial
 
 import pytest
 
@@ -31,7 +32,7 @@ def test_when_many_calls_are_in_flight_then_the_bill_nears_the_limit_and_never_p
     settings = model(server, concurrency=16, max_tokens=100, **PRICES)
     with open_session(tmp_path, settings, budget={name: limit}) as session:
         with pytest.raises(RunStopped, match=f"Resume with a higher budget.{name}"):
-            session.map(lambda text: say(session, text), TEXTS)
+            session.map(partial(say, session), TEXTS)
         usage = session.usage()
     assert 0.8 * limit < billed(server)[name] <= limit
     counted = [usage["llm_calls"], usage["llm_tokens_in"] + usage["llm_tokens_out"], usage["llm_cost_usd"]]
@@ -40,14 +41,14 @@ def test_when_many_calls_are_in_flight_then_the_bill_nears_the_limit_and_never_p
 
 def test_when_calls_use_less_than_they_reserve_then_the_rest_is_freed(tmp_path, server):
     with open_session(tmp_path, model(server, max_tokens=1000), budget={"tokens": 1500}) as session:
-        assert len(session.map(lambda text: say(session, text), TEXTS[:10])) == 10
+        assert len(session.map(partial(say, session), TEXTS[:10])) == 10
 
 
 def test_when_a_run_is_resumed_then_its_budget_goes_on_and_known_replies_are_free(tmp_path, server):
     for limit in (0, 3, 3, 5):
         session = open_session(tmp_path, model(server, concurrency=1), budget={"calls": limit})
         with session, pytest.raises(RunStopped):
-            session.map(lambda text: say(session, text), TEXTS)
+            session.map(partial(say, session), TEXTS)
         assert server.prompts == TEXTS[:limit]
 
 
@@ -56,7 +57,7 @@ def test_when_a_request_fails_then_it_counts_only_if_it_may_have_been_billed(tmp
     server.script = [fault]
     session = open_session(tmp_path, model(server, concurrency=1), budget={"calls": 3})
     with session, pytest.raises(RunStopped):
-        session.map(lambda text: say(session, text), TEXTS)
+        session.map(partial(say, session), TEXTS)
     assert len(logged(tmp_path)) == answered
 
 
@@ -76,7 +77,7 @@ def test_when_a_job_is_killed_then_its_calls_in_flight_count_in_full(tmp_path, s
     killed.set()
     session = open_session(tmp_path, model(server, max_tokens=50), budget={"calls": 6})
     with session, pytest.raises(RunStopped, match="4 by calls in flight"):
-        session.map(lambda text: say(session, text), TEXTS)
+        session.map(partial(say, session), TEXTS)
     assert len(server.bodies) == 6
 
 

@@ -1,4 +1,4 @@
-"""A JSON Schema as a grammar whose longest sentence fits in the token limit.
+"""A JSON Schema as a grammar whose sentences fit in the token limit.
 
 A schema alone leaves texts and numbers endless, and a small model does go on for ever. So each text gets an equal share
 of the limit, counted in characters because a digit takes a whole token.
@@ -8,8 +8,11 @@ import json
 
 from .schemas import JsonSchema
 
-_NUMBER = r"/-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,9})?(e[-+]?[0-9]{1,2})?/"
-_NUMBER_TOKENS = 12  # a generous mean, not the longest possible, which would leave no room for text
+# Decimals end at the tenth digit, since a small model writes as many as it may. A whole number is never cut short, as
+# that would change its size; one that is longer than we allow for can at worst make the reply run out of tokens.
+_DECIMALS = "|".join(rf"[1-9][0-9]{{{n}}}\.[0-9]{{1,{9 - n}}}" for n in range(9))
+_NUMBER = rf"/-?(0(\.[0-9]{{1,9}})?|{_DECIMALS}|[1-9][0-9]{{0,17}})(e[-+]?[0-9]{{1,2}})?/"
+_NUMBER_TOKENS = 12  # a sign, ten digits and the point
 _SHORTEST_SHARE = 20
 _OPEN_LIST = 8  # items allowed for in a list that has no limit of its own
 _FIRST = r'[^"\\\x00-\x20\x7F]'
