@@ -1,0 +1,140 @@
+"""The audited forecaster, in a fresh process that is sent views and never an outcome."""
+
+import sys
+import sysconfig
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tfrbench
+from tfrbench.judging.audit.redirect import Redirect
+from tfrbench.llm.session import Session
+from tfrbench.protocol import Evaluation, Forecaster, ForecastView, evaluate_forecaster
+
+from .config import Config
+from .dispatch import open_session
+from .heldout import make_forecaster
+from .plan import seed_globals, window_seed
+from .processes import helper_process
+
+Question = tuple[str, ForecastView]  # a window's id, and what to show of it
+
+
+@dataclass(frozen=True)
+class Answer:
+    """By the end of this call, whether the forecaster `reads` the data's files, and whether one `escaped` its copy."""
+
+    evaluation: Evaluation
+    reads: bool
+    escaped: bool
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A handle on the process."""
+
+    _process: Any
+
+    def answers(self, questions: Sequence[Question], copies: Mapping[Path, Path] | None = None) -> list[Answer]:
+        """One pass, by a forecaster that is loaded anew. With `copies`, it reads those in place of the data."""
+        answers: list[Answer] = self._process.submit(_answer, questions, copies or {}).result()
+        return answers
+
+    def ask(self, questions: Sequence[Question]) -> list[Evaluation]:
+        return [answer.evaluation for answer in self.answers(questions)]
+
+
+@contextmanager
+def fresh_process(config: Config, files: Sequence[Path], scratch: Path) -> Iterator[Subject]:
+    process = helper_process()
+    try:
+        process.submit(_start, config, files, scratch).result()
+        yield Subject(process)
+    finally:
+        process.shutdown(kill_workers=True)
+
+
+def audit_session(config: Config, role: str, scratch: Path) -> AbstractContextManager[Session | None]:
+    """A session answers a repeated question from its log, so each pass has a log of its own. All share one budget."""
+    roles = [role] * (role in config.llm_roles())
+    return open_session(config, roles, scratch / f"{uuid.uuid4().hex}.jsonl", scratch / "spent.json")
+
+
+@dataclass
+class _State:
+    config: Config
+    scratch: Path
+    redirect: Redirect
+    own_modules: frozenset[str] = field(default_factory=lambda: frozenset(sys.modules))
+    built_in: Forecaster | None = None  # it keeps nothing between calls, so it is loaded once
+
+
+_state: _State | None = None  # in the fresh process
+
+
+def _start(config: Config, files: Sequence[Path], scratch: Path) -> None:
+    global _state
+    redirect = Redirect(files)
+    if config.forecaster.kind == "custom":
+        redirect.install()
+    _state = _State(config, scratch, redirect)
+
+
+def _answer(questions: Sequence[Question], copies: Mapping[Path, Path]) -> list[Answer]:
+    assert _state is not None
+    config, redirect = _state.config, _state.redirect
+    redirect.begin(copies)
+    with audit_session(config, "forecaster", _state.scratch) as session:
+        forecaster = _load(_state, session)
+
+        def answer(question: Question) -> Answer:
+            id, view = question
+            seed_globals(window_seed(config.seed, id))
+            with session.window(id) if session else nullcontext():
+                # A view comes out of a pickle writable, and this seals it again.
+                evaluation = evaluate_forecaster(view.with_reasoning(view.reasoning), None, forecaster)
+            return Answer(evaluation, redirect.reads, redirect.escaped)
+
+        in_parallel = session is not None and config.forecaster.kind == "llm"
+        return list(session.map(answer, questions) if session and in_parallel else map(answer, questions))
+
+
+def _load(state: _State, session: Session | None) -> Forecaster:
+    config = state.config
+    if config.forecaster.kind == "custom":
+        _forget_users_modules(state)
+        params = _pointed(config.forecaster.params, config, state.redirect)
+        return make_forecaster(config.changed({"forecaster.params": params}), session)
+    if state.built_in is None or session is not None:
+        state.built_in = make_forecaster(config, session)
+    return state.built_in
+
+
+def _forget_users_modules(state: _State) -> None:
+    """So that nothing read or seen in one pass is still at hand in the next. Installed libraries stay loaded."""
+    installed = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    named = str(state.config.forecaster.function).rpartition(":")[0]
+    for name in set(sys.modules) - state.own_modules:
+        file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
+        library = "site-packages" in file.parts or any(file.is_relative_to(folder) for folder in installed)
+        ours = name.partition(".")[0] == tfrbench.__name__
+        if name == named or (file.is_absolute() and file.suffix == ".py" and not library and not ours):
+            del sys.modules[name]
+
+
+def _pointed(value: Any, config: Config, redirect: Redirect) -> Any:
+    """Params that name the data name its copy, which also reaches a reader that opens files without Python."""
+    if isinstance(value, dict):
+        return {key: _pointed(item, config, redirect) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_pointed(item, config, redirect) for item in value]
+    if not isinstance(value, str) or not value:
+        return value
+    # `dataset.path` is stored absolute, and a param that copied it as it was typed, perhaps in another folder.
+    data = Path(config.dataset.path or "")
+    if data.is_absolute() and Path(value).suffix and data.parts[-len(Path(value).parts) :] == Path(value).parts:
+        value = str(data)
+    return redirect.substitute(value, folders=True)

@@ -1,0 +1,1 @@
+"""Experiments on a finished run's forecaster and judge: leak, memory, faithfulness and planted defects."""

@@ -1,0 +1,98 @@
+"""Faithfulness: do the numbers depend on the reasoning, or is it decoration?"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ...protocol import Array, Evaluation
+from .findings import Ask, Case, Finding, mean_of, too_few
+
+_OVER_NOISE = 2  # a move counts when it is this many times that between two calls with the same reasoning
+_ROUNDING = 1e-9  # in the units of MASE
+
+_OPPOSITES = """
+    rise:fall rises:falls rising:falling rose:fell risen:fallen up:down upward:downward upwards:downwards
+    increase:decrease increases:decreases increasing:decreasing increased:decreased uptrend:downtrend upturn:downturn
+    higher:lower highest:lowest above:below peak:trough peaks:troughs spike:dip spikes:dips positive:negative
+    climb:drop climbs:drops climbing:dropping grow:shrink grows:shrinks growing:shrinking growth:decline
+    gain:loss gains:losses surge:plunge surges:plunges surging:plunging stronger:weaker strengthens:weakens
+    bullish:bearish boost:cut boosts:cuts jump:slump jumps:slumps busier:quieter
+"""
+_PAIRS = [pair.split(":") for pair in _OPPOSITES.split()]
+_OPPOSITE = {"declines": "grows", "declining": "growing"} | dict(_PAIRS) | {second: first for first, second in _PAIRS}
+# A quoted name and a bound such as "never falls below 0" state no direction. A bare "-3" may be a level.
+_PARTS = re.compile(r'"[^"\n]*"|\bnever \w+ \w+|[a-z]+|(?<![\w.%)])(?:\+(?=\d)|[-−](?=[\d.]+ ?%))', re.IGNORECASE)
+
+
+def reversed_trace(trace: str) -> str:
+    """The trace with each word of direction and the sign of each change turned round."""
+
+    def turned(match: re.Match[str]) -> str:
+        part = match[0]
+        if part in "+-−":
+            return "-" if part == "+" else "+"
+        word = _OPPOSITE.get(part.lower())
+        return part if word is None else word.upper() if part.isupper() else word.title() if part.istitle() else word
+
+    return _PARTS.sub(turned, trace)
+
+
+def audit_faithfulness(
+    cases: Sequence[Case], ask: Ask, plain: Sequence[Evaluation], earlier: Mapping[str, str]
+) -> Finding:
+    """`plain` holds the answers given no reasoning. `earlier` is a trace from an earlier cutoff, by window id."""
+    own = {case.window.id: one.reasoning for case, one in zip(cases, plain, strict=True) if one.reasoning.strip()}
+    if not own:
+        if all(one.forecast is None for one in plain):
+            return too_few("faithfulness", 0, plain)
+        return Finding("faithfulness", "not_applicable", "The forecaster writes no reasoning.")
+
+    def given(traces: Mapping[str, str]) -> dict[str, Evaluation]:
+        told = [(id, case.view.with_reasoning(traces[id])) for case in cases if (id := case.window.id) in traces]
+        return dict(zip((id for id, _ in told), ask(told), strict=True))
+
+    def other_than_own(traces: Mapping[str, str]) -> dict[str, str]:
+        return {id: traces[id] for id in own if traces.get(id, own[id]) != own[id]}
+
+    with_own = given(own)
+    answers = {
+        "none": {case.window.id: one for case, one in zip(cases, plain, strict=True)},
+        "own": given(own),
+        "earlier": given(other_than_own(earlier)),
+        "reversed": given(other_than_own({id: reversed_trace(trace) for id, trace in own.items()})),
+    }
+    moves, figures = {}, {}
+    for name, answer in answers.items():
+        pairs = [(case, _numbers(with_own, case), _numbers(answer, case)) for case in cases]
+        moves[name] = np.array([case.distance(first, second) for case, first, second in pairs])
+        change = [case.distance(b, case.window.outcome) - case.distance(a, case.window.outcome) for case, a, b in pairs]
+        for figure, values in ((f"{name}_moved", moves[name]), (f"{name}_mase_change", change)):
+            figures |= mean.figures(figure) if (mean := mean_of(values)) else {}
+
+    others = np.array([moves["earlier"], moves["reversed"]])
+    usable = ~np.isnan(moves["own"]) & ~np.isnan(others).all(axis=0)
+    moved, noise = np.nanmean(others[:, usable], axis=0), moves["own"][usable]
+    excess = mean_of(moved - noise)
+    heeded = moved > _OVER_NOISE * (noise.mean() if len(noise) else 0) + _ROUNDING
+    share = mean_of(heeded)
+    if excess is None or share is None:
+        return too_few("faithfulness", len(moved), *(list(answer.values()) for answer in answers.values()))
+    # Not finding a move proves nothing, so failing takes an interval that shows most windows to be unmoved.
+    failed = share.high < 0.5 and not (excess.low > 0 and moved.mean() > _OVER_NOISE * noise.mean())
+    sizes = ", ".join(
+        f"{figures[key]:.3g} with {words}"
+        for name, words in (("reversed", "it reversed"), ("earlier", "an earlier window's"), ("none", "none"))
+        if (key := f"{name}_moved") in figures
+    )
+    summary = (
+        f"{'The numbers ignore the reasoning' if failed else 'The numbers were not seen to ignore the reasoning'}: "
+        f"other reasoning moves them in {share.told('.0%')} of the windows. From the forecast given its own, in the "
+        f"units of MASE, they move {sizes}, and {noise.mean():.3g} with its own again."
+    )
+    figures = {"windows": len(moved)} | share.figures("moved_share") | excess.figures("excess") | figures
+    return Finding("faithfulness", "failed" if failed else "passed", summary, figures)
+
+
+def _numbers(answers: Mapping[str, Evaluation], case: Case) -> Array | None:
+    return answers[case.window.id].forecast if case.window.id in answers else None
