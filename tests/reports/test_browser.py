@@ -59,6 +59,7 @@ def test_when_a_real_run_opens_then_its_first_window_has_a_plot_and_marked_claim
     assert marked
     assert all(any(one["sentence"] in text for text in marked) for one in first["judge"]["claims"])
 
+    page.click("text=Zoom to the horizon")
     plot = page.locator(".plot svg")
     plot.hover(position={"x": plot.bounding_box()["width"] - 2, "y": 50})
     series = run.series()["us_births"]

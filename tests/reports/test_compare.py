@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import shutil
 import subprocess
 
@@ -88,8 +89,10 @@ def test_when_a_forecaster_fails_on_hard_windows_then_it_gains_nothing(run):
 def test_when_a_difference_is_noise_then_it_says_so_and_a_small_steady_one_is_not(run):
     first, steady = run("first", records(NOISY)), run("steady", records(NOISY * 1.01))
     lucky = run("lucky", records(np.random.default_rng(1).permutation(NOISY) * 1.01))
-    assert "1.0% less error than steady: more than noise" in shown(print_comparison, compare_runs([first, steady]))
-    assert "1.0% less error than lucky: within noise" in shown(print_comparison, compare_runs([first, lucky]))
+    clear, unclear = (shown(print_comparison, compare_runs([first, other])) for other in (steady, lucky))
+    assert "first beats steady. It has 1.0% less error, which is more than noise" in clear
+    assert "first can't be told from lucky. It has 1.0% less error, which is within noise" in unclear
+    assert re.search(r"interval: [\d.]+% (more to [\d.]+% less|less to [\d.]+% more)", unclear)
     assert [row["within_noise_of"] for row in table(compare_runs([first, lucky]))] == ["lucky", "first"]
 
 
@@ -164,7 +167,7 @@ def test_when_a_leak_audit_failed_then_the_run_takes_no_rank_and_no_win(run):
     (ranking,) = comparison.rankings
     assert [(row.rank, row.name) for row in ranking.rows] == [(1, "good"), (2, "poor"), (None, "cheat")]
     assert values(ranking, "win_rate") == {"good": 1, "poor": 0}
-    assert "good has 50.0% less error than poor" in shown(print_comparison, comparison)
+    assert "good beats poor" in shown(print_comparison, comparison)
 
 
 def graded(run, model, scores, judge="big"):

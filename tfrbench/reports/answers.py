@@ -8,7 +8,7 @@ from ..protocol import HELDOUT, REFERENCE
 from .event_days import EventDays
 from .intervals import Estimate
 from .metrics import stored
-from .wording import counted, number, one_line, percent, points, score, signed_percent, span
+from .wording import change_span, counted, less_or_more, number, one_line, percent, points, score, span
 
 _HOLDS = 0.8  # our policy: reasoning "holds" when at least this share of the scored traces has S ≥ 4
 
@@ -17,6 +17,9 @@ _HOLDS = 0.8  # our policy: reasoning "holds" when at least this share of the sc
 class Answer:
     headline: str
     sentences: list[str]
+
+    def __str__(self) -> str:
+        return " ".join([self.headline, *self.sentences])
 
 
 def answer(metrics: Mapping[str, float], manifest: Mapping[str, Any], failed_audits: Sequence[str]) -> Answer:
@@ -55,13 +58,13 @@ def _skill(skill: Estimate | None, model: str, windows: str) -> tuple[str, str]:
         return f"{model} can't be set against seasonal naive on {windows}.", "There is no figure for skill."
     if skill.value == 0 and not skill.low and not skill.high:
         return f"{model} ties with seasonal naive on {windows}.", "Their mean errors are the same."
-    amount = f"{percent(abs(skill.value))} {'less' if skill.value > 0 else 'more'} error"
-    if abs(skill.value) >= 99 or skill.value == 0.99:  # where fev's definition clips it
+    amount = f"{less_or_more(-skill.value)} error"
+    if not -99 < skill.value < 0.99:  # where fev's definition clips it
         amount = f"at least {amount}"
-    if skill.low is None:
+    if skill.low is None or skill.high is None:
         return f"{model} has {amount} than seasonal naive on {windows}.", "They are too few to tell that from noise."
     verdict = {1: "beats", -1: "is worse than", 0: "can't be told from"}[skill.sign]
-    interval = f"95% interval of skill: {span(skill, signed_percent)}"
+    interval = f"95% interval: {change_span(-skill.high, -skill.low)}"
     return f"{model} {verdict} seasonal naive on {windows}.", f"It has {amount} ({interval})."
 
 

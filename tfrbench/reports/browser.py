@@ -115,7 +115,9 @@ def _read(run: RunFolder, offsets: Sequence[int]) -> Iterator[WindowRecord]:
 
 def _details(record: WindowRecord, series: Series | None) -> dict[str, Any]:
     shown: Mapping[str, Any] = record
-    details = {key: shown.get(key) for key in ("status", "mase", "baseline_mase", "s", "accepted", "rounds")}
+    details: dict[str, Any] = {
+        key: shown.get(key) for key in ("status", "mase", "baseline_mase", "s", "accepted", "rounds")
+    }
     details |= {key: _cut(shown.get(key)) for key in ("id", "series", "cutoff", "reason", "reasoning")}
     details["forecast"] = _packed(record["forecast"])
     details["events"] = [

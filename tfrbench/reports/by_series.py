@@ -20,7 +20,7 @@ def series_rows(table: WindowTable, label: str) -> Iterator[dict[str, Any]]:
         return np.bincount(owner, np.where(np.isnan(values), 0, values), len(names)).astype(np.float64)
 
     def mean(values: Array) -> Array:
-        return total(values) / total(~np.isnan(values) * 1.0)
+        return total(values) / total(np.where(np.isnan(values), nan, 1))
 
     counts = {"windows": total(np.ones(len(table)))} | {one: total(table.having(one) * 1.0) for one in STATUSES}
     with np.errstate(all="ignore"):

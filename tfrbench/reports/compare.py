@@ -46,8 +46,8 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         _print_table(comparison, rankings, reasoning, console, main=False)
     console.print()
     if verdict := grids.verdict(comparison):
-        say(console, verdict, "bold")
-    for note in _notes(comparison):
+        say(console, str(verdict), "bold")
+    for note in grids.footnotes(comparison):
         say(console, note, "dim")
 
 
@@ -102,12 +102,6 @@ def _apart(group: Sequence[Run], runs: Sequence[Run]) -> str:
     return "".join(f", {key}={first.settings.get(key)}" for key in keys)
 
 
-def _notes(comparison: Comparison) -> Iterator[str]:
-    if grids.reasoning_columns(comparison):
-        yield "A percentage beside a score is the share of traces that got one."
-    yield from grids.footnotes(comparison)
-
-
 def _print_table(
     comparison: Comparison, rankings: Sequence[Ranking], columns: Sequence[Column], console: Console, main: bool
 ) -> None:
@@ -121,12 +115,14 @@ def _print_table(
     for ranking in rankings:
         rows = grids.rows_with(ranking, columns)
         if rows and len(rankings) > 1:
+            if main:
+                table.add_section()
             table.add_row("", Text(ranking.title, "bold cyan"))
         for row in rows:
             cells = [grids.place(ranking, row), grids.marked_name(comparison, row)]
             for column in columns:
-                cells.append(f"{column.value(row)} {column.coverage(row):>4}".strip())
-                cells += [column.interval(row).replace("%", "", 1)] * (column == leading)
+                cells.append(column.value(row) + (f" ({column.coverage(row)})" if column.coverage(row) else ""))
+                cells += [column.interval(row).replace("% to", " to")] * (column == leading)
             table.add_row(*map(Text, cells + [grids.noise(ranking, row)] * main))
     console.print()
     if main and len(rankings) == 1:
@@ -165,17 +161,18 @@ def _csv_rows(comparison: Comparison) -> Iterator[list[object]]:
         ]
 
 
-def _tables(comparison: Comparison, every_interval: bool) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each table's caption and cells, headings first."""
+def _tables(comparison: Comparison, wide: bool) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each table's caption and cells, headings first. A narrow table gives one figure's interval, a wide one all."""
+    narrow = [grids.accuracy_columns(comparison), grids.reasoning_columns(comparison)]
     leading = grids.leading_column(comparison)
 
     def cell(column: Column, row: Row) -> str:
-        interval = column.interval(row) if every_interval or column == leading else ""
+        interval = column.interval(row).replace("% to", " to") if wide or column == leading else ""
         aside = "; ".join(filter(None, [interval, column.coverage(row)]))
         return f"{column.value(row)} ({aside})" if aside else column.value(row)
 
     for ranking in comparison.rankings:
-        for main, columns in ((True, grids.accuracy_columns(comparison)), (False, grids.reasoning_columns(comparison))):
+        for main, columns in zip((True, False), grids.wide_tables(comparison) if wide else narrow, strict=False):
             cells = [
                 [grids.place(ranking, row), grids.marked_name(comparison, row)]
                 + [cell(column, row) for column in columns]
@@ -191,13 +188,13 @@ def _markdown(comparison: Comparison) -> Iterator[str]:
     yield f"`{comparison.label}`: {MEANINGS[comparison.label]}"
     yield f"Scoring: {markdown(comparison.scoring)}. Ranges are 95% intervals."
     if verdict := grids.verdict(comparison):
-        yield f"\n{markdown(verdict)}"
-    for caption, (headings, *rows) in _tables(comparison, every_interval=True):
+        yield f"\n{markdown(str(verdict))}"
+    for caption, (headings, *rows) in _tables(comparison, wide=True):
         yield f"\n### {markdown(caption)}\n"
         for cells in (headings, ["--:", ":--", *["--:"] * (len(headings) - 2)], *rows):
             yield f"| {' | '.join(map(markdown, cells))} |"
     yield ""
-    for note in _notes(comparison):
+    for note in grids.footnotes(comparison):
         yield f"- {markdown(note)}"
 
 
@@ -205,10 +202,10 @@ def _latex(comparison: Comparison) -> Iterator[str]:
     yield r"% Needs \usepackage{booktabs}."
     # The label goes in every caption, as tables are copied one at a time.
     terms = f"Protocol: {comparison.label.replace('_', ' ')}; {comparison.scoring} scoring. Ranges are 95% intervals."
-    for index, (caption, (headings, *rows)) in enumerate(_tables(comparison, every_interval=False)):
+    for index, (caption, (headings, *rows)) in enumerate(_tables(comparison, wide=False)):
         marks = {mark for cells in rows for mark in "†‡" if mark in cells[1]}
-        notes = [note for note in _notes(comparison) if index == 0 or note[0] in marks]
-        yield r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{4pt}"
+        notes = [note for note in grids.footnotes(comparison) if index == 0 or note[0] in marks]
+        yield r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}"
         yield rf"\caption{{{latex(' '.join([f'{caption}.', terms, *notes]))}}}"
         yield rf"\begin{{tabular}}{{rl{'r' * (len(headings) - 2)}}}\toprule"
         yield " & ".join(latex(_SHORT.get(text, text).replace("\n", " ")) for text in headings) + r" \\ \midrule"

@@ -4,10 +4,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..protocol import HELDOUT, REFERENCE
+from .answers import Answer
 from .comparison import Comparison
 from .ranking import Ranking, Row
 from .table import DIMENSIONS
-from .wording import NO_INTERVALS, counted, number, percent, points, score, signed_percent, span
+from .wording import (
+    NO_INTERVALS,
+    change_span,
+    counted,
+    less_or_more,
+    number,
+    percent,
+    points,
+    score,
+    signed_percent,
+    span,
+)
 
 
 @dataclass(frozen=True)
@@ -20,7 +32,8 @@ class Column:
         return self.style(row.figures[self.key].value) if self.key in row.figures else "–"
 
     def interval(self, row: Row) -> str:
-        return span(row.figures[self.key], self.style) if self.key in row.figures else ""
+        figure = row.figures.get(self.key)
+        return span(figure, self.style) if figure and figure.low != figure.high else ""
 
     def coverage(self, row: Row) -> str:
         share = row.figures.get(f"{self.key}_coverage")
@@ -69,6 +82,12 @@ def leading_column(comparison: Comparison) -> Column:
     return {HELDOUT: _FORECASTS[2], REFERENCE: _CONSTRUCTION[3]}.get(comparison.label, _FORECASTS[1])
 
 
+def wide_tables(comparison: Comparison) -> list[list[Column]]:
+    """The columns of a ranking's tables where there is room: one table, unless a judge gave many dimensions."""
+    accuracy, reasoning = accuracy_columns(comparison), reasoning_columns(comparison)
+    return [accuracy, reasoning] if len(reasoning) > 2 else [accuracy + reasoning]
+
+
 def rows_with(ranking: Ranking, columns: Sequence[Column]) -> list[Row]:
     """The rows that have a figure for any of these columns."""
     return [row for row in ranking.rows if any(column.key in row.figures for column in columns)]
@@ -105,26 +124,30 @@ def noise(ranking: Ranking, row: Row) -> str:
     return ",".join(places)
 
 
-def verdict(comparison: Comparison) -> str | None:
+def verdict(comparison: Comparison) -> Answer | None:
     """Whether the first entry's lead over the second is more than noise."""
     ranking = comparison.rankings[0]
     ranked = [row for row in ranking.rows if row.rank]
     if len(ranked) < 2:
         return None
-    first, second = ranked[:2]
+    first, second = (marked_name(comparison, row) for row in ranked[:2])
     where = "Overall" if ranking.scope == "overall" else f"On {ranking.title}"
-    gap = first.gaps.get(second.name)
-    if gap is None or first.rank == second.rank:
-        return f"{where}, {marked_name(comparison, first)} and {marked_name(comparison, second)} tie."
-    amount = f"{percent(abs(gap.value))} {'less' if gap.value <= 0 else 'more'}"
-    lead = f"{where}, {marked_name(comparison, first)} has {amount} error than {marked_name(comparison, second)}"
-    if gap.low is None:
-        return f"{lead}; the windows are too few to tell that from noise."
-    return f"{lead}: {'more than' if gap.sign else 'within'} noise (paired 95% interval {span(gap, signed_percent)})."
+    gap = ranked[0].gaps.get(ranked[1].name)
+    if gap is None or ranked[0].rank == ranked[1].rank:
+        return Answer(f"{where}, {first} and {second} tie.", [])
+    lead = f"It has {less_or_more(gap.value)} error"
+    if gap.low is None or gap.high is None:
+        return Answer(f"{where}, {first} comes first.", [f"{lead}; the windows are too few to tell that from noise."])
+    interval = f"paired 95% interval: {change_span(gap.low, gap.high)}"
+    if gap.sign < 0:
+        return Answer(f"{where}, {first} beats {second}.", [f"{lead}, which is more than noise ({interval})."])
+    return Answer(f"{where}, {first} can't be told from {second}.", [f"{lead}, which is within noise ({interval})."])
 
 
 def footnotes(comparison: Comparison) -> Iterator[str]:
     rows = [row for ranking in comparison.rankings for row in ranking.rows]
+    if reasoning_columns(comparison):
+        yield "A percentage beside a score is the share of traces that got one."
     if any(row.gaps for row in rows):
         what = "acceptance" if comparison.label == REFERENCE else "error"
         yield f"≈ lists the entries whose difference in {what} from this one is noise, by a paired 95% interval."

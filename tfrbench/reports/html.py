@@ -71,6 +71,7 @@ def write_report(run: RunFolder) -> Path:
         series_count=len(set(table.series)),
         causes=causes.commonest(5),
         audit=audit,
+        pooled=len(worst) > 1 or any(len(one.channels) > 1 for one in series.values()),
         has_data=bool(series),
         embedded=embed(run, table, finished, series),
         config=(run.path / CONFIG).read_text(encoding="utf-8", errors="replace")[:_LONGEST_CONFIG],

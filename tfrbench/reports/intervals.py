@@ -122,7 +122,7 @@ def bootstrap(series: Sequence[str], cutoffs: ArrayLike, rows: ArrayLike, seed: 
     # Blocks wrap around the end, so that the first and last cutoffs are drawn as often as the others.
     drawn = ((starts + np.arange(length)) % pooled).reshape(DRAWS, -1)[:, :pooled]
     counts = np.bincount((drawn + pooled * np.arange(DRAWS)[:, None]).ravel(), minlength=DRAWS * pooled)
-    weights = np.vstack([np.ones(pooled), counts.reshape(DRAWS, pooled)])
+    weights = np.vstack([np.ones(pooled), counts.reshape(DRAWS, pooled)], dtype=np.float64)
     blocks = pooled / length if units / reach >= FEWEST_UNITS else 0
     return Bootstrap(unit * pooled // units, weights, blocks, by_series)
 

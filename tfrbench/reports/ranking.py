@@ -104,7 +104,8 @@ def rank_rows(
 
     def record(key: str, owners: Sequence[str], values: Array, least: float = -np.inf, most: float = np.inf) -> None:
         for name, one in zip(owners, values, strict=True):
-            if figure := estimate(one, widening, least, most):
+            # A win rate moves in steps, which widening would leave.
+            if figure := estimate(one, 1 if widening and key == "win_rate" else widening, least, most):
                 figures[name][key] = figure
 
     errors = draws("mase")

@@ -45,6 +45,17 @@ def span(figure: Estimate, style: Callable[[float], str]) -> str:
     return f"{style(figure.low).removesuffix(' pts')} to {style(figure.high)}"
 
 
+def less_or_more(change: float) -> str:
+    """A relative change in error, as in "12.0% less"."""
+    return f"{percent(abs(change))} {'less' if change <= 0 else 'more'}"
+
+
+def change_span(low: float, high: float) -> str:
+    """The interval of a relative change, as in "3.0% to 9.0% less" or "3.0% more to 9.0% less"."""
+    near, far = sorted((low, high), key=abs)
+    return f"{percent(abs(near)) if near * far > 0 else less_or_more(near)} to {less_or_more(far)}"
+
+
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 or noun == 'series' else 's'}"
 
@@ -77,6 +88,7 @@ _CONSTRUCTION = (
 )
 _COMMON = (
     ("success_rate", "Success (MASE < 1)", percent),
+    ("success_lead_over_chance", "Success's lead over chance", points),
     ("mase_mean", "MASE, mean", number),
     ("mase_median", "MASE, median", number),
     ("skill", "Skill over seasonal naive", signed_percent),

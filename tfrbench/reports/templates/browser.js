@@ -31,6 +31,13 @@ function browse(root) {
     construction && { name: "Accepted", key: (record) => (record.accepted ? record.rounds : 4), cell: (record) => (record.accepted ? `round ${record.rounds}` : "no") },
   ].filter(Boolean);
   const state = { column: columns[0], sign: 1, series: null, shown: [], current: null, redraw: () => {} };
+  const zoom = {
+    on: false,
+    toggle() {
+      zoom.on = !zoom.on;
+      state.redraw();
+    },
+  };
 
   function open(record) {
     state.current?.row.removeAttribute("aria-current");
@@ -41,7 +48,7 @@ function browse(root) {
     record.row.setAttribute("tabindex", 0);
     const plots = make("div", { class: "plots" });
     const stress = (forecast) => {
-      state.redraw = () => plots.replaceChildren(...drawWindow(record, forecast, pane.clientWidth));
+      state.redraw = () => plots.replaceChildren(...drawWindow(record, forecast, pane.clientWidth, zoom));
       state.redraw();
     };
     const standing = record.status !== "scored" ? chip(record.status, "wary") : construction && (record.accepted ? chip("accepted", "good") : chip("not accepted", "bad"));

@@ -21,6 +21,11 @@ function amount(value, digits = 6) {
   return (value + 0).toLocaleString("en-US", { maximumSignificantDigits: digits });
 }
 
+function tickName(tick) {
+  const large = Math.abs(tick) >= 1e5 && Math.abs(tick) < 1e15;
+  return large ? tick.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 10 }) : amount(tick, 10);
+}
+
 function roundTicks(low, high, count) {
   const rough = (high - low) / count;
   const power = 10 ** Math.floor(Math.log10(rough));
@@ -48,7 +53,7 @@ function drawChannel({ name, lines, steps, history, events, stepName, width, hei
   const margin = (high - low) * 0.06 || Math.abs(high) * 0.1 || 1;
   [low, high] = [low - margin, high + margin * (events.length ? 2.5 : 1)];
   const ticks = roundTicks(low, high, height > 160 ? 6 : 4);
-  const left = Math.max(52, 10 + 6.3 * Math.max(...ticks.map((tick) => amount(tick, 10).length)));
+  const left = Math.max(52, 10 + 6.3 * Math.max(...ticks.map((tick) => tickName(tick).length)));
   const [bottom, pitch] = [height - 20, (width - left) / steps];
   const x = (step) => left + (step + 0.5) * pitch;
   const y = (value) => bottom * (1 - (value - low) / (high - low));
@@ -89,7 +94,7 @@ function drawChannel({ name, lines, steps, history, events, stepName, width, hei
     events.map((event) => band("event", ...event.steps, make("title", {}, event.text))),
     ticks.map((tick) => [
       make("path", { class: "grid", d: `M${left} ${y(tick)}H${width}` }),
-      make("text", { x: left - 6, y: Math.max(9, y(tick) + 4), "text-anchor": "end" }, amount(tick, 10)),
+      make("text", { x: left - 6, y: Math.max(9, y(tick) + 4), "text-anchor": "end" }, tickName(tick)),
     ]),
     labelled.map((step) => [
       make("path", { class: "cursor", d: `M${x(step)} ${bottom}v4` }),
@@ -118,23 +123,28 @@ function drawChannel({ name, lines, steps, history, events, stepName, width, hei
   return make("figure", { class: "plot" }, make("figcaption", {}, make("b", {}, name), readout), svg);
 }
 
-// `forecast` is the one to stress; a construction's other candidates stand behind it.
-function drawWindow(record, forecast, width) {
+// `forecast` is the one to stress; a construction's other candidates stand behind it. `zoom` is {on, toggle}.
+function drawWindow(record, forecast, width, zoom) {
   const { plot } = record;
   if (!plot) return [];
-  const { history, season, channels } = plot;
+  const { season, channels } = plot;
   const values = unpack(plot.values, channels.length);
-  const steps = values[0].length;
+  const horizon = values[0].length - plot.history;
+  const history = zoom.on ? Math.min(plot.history, Math.max(3, Math.ceil(horizon / 3))) : plot.history;
+  const [steps, hidden] = [history + horizon, plot.history - history];
   const others = (record.candidates ?? []).map((one) => one.forecast).filter((one) => one !== forecast);
   const forecasts = [...others.map((one) => ["other", one]), ...(forecast ? [["forecast", forecast]] : [])].map(
     ([kind, packed]) => [kind, unpack(packed, channels.length)],
   );
-  const events = record.events.filter((event) => event.steps[0] < event.steps[1]);
-  const shared = { steps, history, events, width, stepName: stepNamer(plot), height: channels.length > 1 ? 140 : 250 };
+  const events = record.events
+    .map(({ text, steps }) => ({ text, steps: steps.map((step) => Math.max(0, step - hidden)) }))
+    .filter((event) => event.steps[0] < event.steps[1]);
+  const stepName = stepNamer(plot);
+  const shared = { steps, history, events, width, stepName: (step) => stepName(step + hidden), height: channels.length > 1 ? 140 : 250 };
 
   const figures = channels.map((name, channel) => {
-    const own = values[channel];
-    const naive = Array.from({ length: steps - history }, (_, step) => own[history - season + (step % season)]);
+    const own = values[channel].subarray(hidden);
+    const naive = Array.from({ length: horizon }, (_, step) => values[channel][plot.history - season + (step % season)]);
     const lines = [
       { kind: "history", from: 0, values: own.subarray(0, history) },
       { kind: "naive", from: history, values: naive },
@@ -147,8 +157,10 @@ function drawWindow(record, forecast, width) {
   const keys = { history: "history", outcome: "outcome", forecast: forecast && "forecast", other: others.length && "other candidates" };
   const named = Object.entries({ ...keys, naive: "seasonal naive", event: events.length && "event" }).filter(([, name]) => name);
   const omitted = [plot.earlier && `${amount(plot.earlier)} earlier steps`, plot.more_channels && `${plot.more_channels} more channels`].filter(Boolean);
+  const zoomer = make("button", { class: "link" }, zoom.on ? "Show the history" : "Zoom to the horizon");
+  zoomer.addEventListener("click", zoom.toggle);
   return [
-    make("p", { class: "legend" }, named.map(([kind, name]) => make("span", {}, make("i", { class: `key ${kind}` }), name))),
+    make("p", { class: "legend" }, named.map(([kind, name]) => make("span", {}, make("i", { class: `key ${kind}` }), name)), zoomer),
     ...figures,
     ...(omitted.length ? [make("p", { class: "aside" }, `Not drawn: ${omitted.join(" and ")}.`)] : []),
   ];
