@@ -54,7 +54,7 @@ def draft(outlook: Outlook, timeline: Timeline, detail: Detail = FULL) -> Plan:
     if floor is not None:
         level, normal = np.maximum(level, floor), np.maximum(normal, floor)
     ordinary = outside([effect.period for effect in outlook.effects], timeline.horizon)
-    average = float(normal[ordinary].mean())
+    average = _mean(normal[ordinary])
     lowest = float(level.min())
     percent = min(average, lowest) > max(grain, level.max() / 10) and normal.min() >= 0
     percent = bool(percent and 100 * grain / average >= _FINEST_PERCENT)
@@ -74,10 +74,10 @@ def draft(outlook: Outlook, timeline: Timeline, detail: Detail = FULL) -> Plan:
     sized = (_effect(effect, normal[slice(*effect.period)], floor, grain, tolerance) for effect in outlook.effects)
     effects = tuple(effect for effect in sized if effect.size)
     if len(effects) < len(outlook.effects):
-        average = float(normal[outside([effect.period for effect in effects], timeline.horizon)].mean())
+        average = _mean(normal[outside([effect.period for effect in effects], timeline.horizon)])
     lowered = any(effect.size < 0 and not effect.percent for effect in effects)
     near_floor = floor is not None and (lowered or normal.min() - floor <= outlook.noise)
-    average = rounded(average, min(grain, abs(average) / 10) if abs(average) > grain else grain)
+    average = rounded(average, min(grain, abs(average) / 10) if abs(average) > grain or legs or patterns else grain)
     return Plan(average, legs, patterns, effects, floor if near_floor else None)
 
 
@@ -97,6 +97,11 @@ def noise_of(values: Array, season: int) -> float:
 def rounded(value: float, grain: float) -> float:
     """To the largest power of ten that is no coarser than `grain`."""
     return round(float(value), _digits(grain)) + 0.0  # adding 0.0 turns −0.0 into 0.0
+
+
+def _mean(values: Array) -> float:
+    """Exact for a constant, which a plain sum is not."""
+    return float(values[0] + (values - values[0]).sum() / len(values))
 
 
 def _digits(grain: float) -> int:

@@ -169,4 +169,5 @@ def _zeros(channel: Channel) -> float:
 
 
 def _value(value: float, channel: Channel) -> str:
-    return number(rounded(value, min(channel.noise / 10, abs(value) / 50) or channel.noise))
+    grain = max(min(channel.noise / 10, abs(value) / 50), abs(value) * 1e-9)
+    return number(rounded(value, grain))

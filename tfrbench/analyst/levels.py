@@ -17,6 +17,7 @@ _ORIGINS = 32
 _LEADS = 12
 _BLOCKS = 12  # the history is cut into about so many stretches to see its trend
 
+_CAP = 5  # no miss counts for more than so many mean misses
 _TRUST = 8  # a median's weight goes with its backtest error to the power of minus this
 _REACH = 2.0  # before any backtest, the median of about _REACH × √lead values is the best guide
 _VAGUENESS = 1.5  # the spread of that belief, in logarithms
@@ -74,6 +75,8 @@ def backtest(values: Array, horizon: int) -> Backtest:
 
     tested = ahead < past
     misses = (values.take(ahead, mode="clip") - medians[:, :, None]) * tested
+    cap = _CAP * np.abs(misses).sum() / max(1, np.count_nonzero(tested)) / len(widths)
+    misses = misses.clip(-cap, cap)  # a spike is missed by every median, and would hide how they differ
     errors = np.abs(misses).sum(axis=(1, 2)) / max(1, np.count_nonzero(tested))
     later = ahead[0] >= np.sqrt(horizon) + origins[0] - 2  # the leads that stand for most of a horizon
     spread = np.abs(misses[errors.argmin()][:, later].sum(axis=1)).sum() / max(1, np.count_nonzero(tested[:, later]))
@@ -96,7 +99,8 @@ def level_path(test: Backtest, errors: Array, horizon: int) -> Array:
 
 
 def drift_path(test: Backtest, horizon: int) -> Array:
-    return test.drift * (_DAMPING ** np.arange(horizon)).cumsum()
+    path: Array = test.drift * (_DAMPING ** np.arange(horizon)).cumsum()
+    return path
 
 
 def find_shift(values: Array) -> Shift | None:

@@ -61,6 +61,8 @@ class Plan:
 def numbers(plan: Plan, timeline: Timeline) -> Array:
     """The forecast, one value a step."""
     values = level_and_normal(plan, timeline)[1]
+    if plan.floor is not None and values.min() < plan.floor:
+        values = _floored(values, plan.floor, plan.average, outside([e.period for e in plan.effects], len(values)))
     for effect in plan.effects:
         span = values[slice(*effect.period)]
         span += np.abs(span) * effect.size / 100 if effect.percent else effect.size
@@ -118,6 +120,15 @@ def _spread(pattern: Pattern, timeline: Timeline) -> Array:
     if pattern.cycle == "clock":
         sizes *= np.array([day in pattern.days for day in range(7)])[timeline.weekdays[timeline.past :]]
     return sizes
+
+
+def _floored(values: Array, floor: float, average: float, ordinary: Mask) -> Array:
+    """Cut off at the floor, and lowered by just enough that the average still holds."""
+    highest = np.sort(values[ordinary] - floor)[::-1]
+    # If only the k highest stay above the floor, they share the excess equally. The true k gives the largest drop.
+    drops = (highest.cumsum() - (average - floor) * len(highest)) / np.arange(1, len(highest) + 1)
+    floored: Array = np.maximum(values - drops.max(), floor)
+    return floored
 
 
 def _around(average: float, ratio: Array, shift: Array, ordinary: Mask) -> Array:

@@ -85,6 +85,7 @@ def _assemble(name: str, statements: list[tuple[str, Any]]) -> Plan:
     faults = {
         "needs one sentence such as 'Level: It averages about 120 over the horizon.'": len(said["average"]) != 1,
         "has more than one floor": len(said["floor"]) > 1,
+        "averages less than its floor": any(mean < floor for mean in said["average"] for floor in said["floor"]),
         "says both that the level stays flat and that it moves": said["flat"] and legs,
         "has a stretch of trend that doesn't start where the last ended": any(
             a.end != b.start for a, b in pairwise(legs)

@@ -44,7 +44,7 @@ def remedies(feedback: str, channels: Sequence[str]) -> list[tuple[int, ...]]:
 
 def alternative(outlook: Outlook, miss: float, candidate: int) -> tuple[Outlook, str]:
     """A first round's candidate, with what sets it apart. Candidate 0 is the outlook itself."""
-    side = _SIDES[candidate % len(_SIDES)]
+    side = _open(_SIDES[candidate % len(_SIDES)], outlook)
     if not side:
         return outlook, ""
     return _tilted(outlook, side * _usual(miss, outlook)), _side(side)
@@ -55,7 +55,7 @@ def revised(outlook: Outlook, miss: float, candidate: int, history: Sequence[tup
     remedy, miss, n = np.array(history[-1]), _usual(miss, outlook), candidate % len(_STEPS)
     if not remedy.any():
         # With no direction, try both sides; and if the level was right, the pattern may have been wrong.
-        side = _SIDES[1 + n % (len(_SIDES) - 1)] * (0.3 if len(remedy) else 1) / len(history)
+        side = _open(_SIDES[1 + n % (len(_SIDES) - 1)], outlook) * (0.3 if len(remedy) else 1) / len(history)
         swing = _SWINGS[n] if len(remedy) and outlook.cycle else 1
         outlook = replace(outlook, normal=outlook.level + swing * (outlook.normal - outlook.level))
         pattern = "" if swing == 1 else f" The pattern was made {'stronger' if swing > 1 else 'weaker'}."
@@ -68,6 +68,11 @@ def revised(outlook: Outlook, miss: float, candidate: int, history: Sequence[tup
     centres = (np.arange(len(moves)) + 0.5) * horizon / len(moves) - 0.5
     way = "raised" if remedy.min() >= 0 else "lowered" if remedy.max() <= 0 else "turned"
     return _moved(outlook, np.interp(np.arange(horizon), centres, moves)), f"After feedback, the level was {way}."
+
+
+def _open(side: float, outlook: Outlook) -> float:
+    """A level that lies on its floor has no low side, so it takes a smaller step up."""
+    return -0.3 * side if side < 0 and outlook.level.max() == outlook.floor else side
 
 
 def _usual(miss: float, outlook: Outlook) -> float:

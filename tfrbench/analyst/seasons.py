@@ -106,7 +106,7 @@ def _fit(values: Array, usable: Mask, timeline: Timeline, cycle: Cycle, span: in
         if not _WEEKEND[days].any():
             profile[_WEEKEND] *= _UNSEEN
     shape = profile[timeline.weekdays if clock else 0, grid.columns]
-    return Season(cycle, span, shape, gain, gain**2 * np.count_nonzero(seen) > _CHANCE**2)
+    return Season(cycle, span, shape, gain, gain**2 * int(np.count_nonzero(seen)) > _CHANCE**2)
 
 
 def _test(actual: Array, predicted: Array) -> tuple[float, float]:

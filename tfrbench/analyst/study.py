@@ -81,6 +81,8 @@ class Channel:
         level = level_path(test, self.errors(without), timeline.horizon)
         if "trend" not in without:
             level += drift_path(test, timeline.horizon)
+        if self.floor is not None:
+            level = np.maximum(level, self.floor)
         if self.yearly and self.yearly.supported and "yearly" not in without:
             level = _seasoned(level, self.yearly.shape[timeline.past :], self.offset)
         effects = combine([found for found in self.estimates if found not in without], timeline.horizon)
