@@ -63,9 +63,8 @@ def measure(peers_python: Path, windows: int = 1000, repeats: int = 2) -> dict:
     """The best of `repeats` for each side. CPU time is that of the process and of the children that it waited for."""
     peers_python = Path(peers_python).absolute()  # not resolved: the link is what selects the environment
     times = {"tfrbench": [], "bare": [], "inspect": []}
-    with subprocess.Popen(
-        [sys.executable, SERVER, f"--latency={LATENCY}"], stdout=subprocess.PIPE, text=True
-    ) as server:
+    serve = [sys.executable, SERVER, f"--latency={LATENCY}"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().strip()
             for _ in range(repeats):

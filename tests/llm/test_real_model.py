@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from tfrbench.runners.cli import main
 
 from tests.llm.parts import logged, open_session, say, until
 from tfrbench.llm.replies import InvalidReply
 from tfrbench.llm.settings import LLMSettings
 from tfrbench.protocol import RunStopped
+from tfrbench.runners.cli import main
 from tfrbench.runs.folder import RunFolder
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tfrbench.runners.cli import main
 
 from tests.llm.parts import logged
 from tests.llm.server import FATAL_FAULTS, REPLY_FAULTS, TRANSPORT_FAULTS, Server, prompt_of, valid_reply
+from tfrbench.runners.cli import main
 from tfrbench.runs.folder import RunFolder
 
 HELDOUT = ("protocol=heldout", "forecaster=llm")
