@@ -74,6 +74,11 @@ def test_when_saved_by_a_spreadsheet_then_the_events_are_the_same(sources, tmp_p
     assert sources(table.to_csv(sep=";", index=False, date_format="%d/%m/%Y"), "utf-16").find(VIEW) == expected
 
 
+def test_when_dates_are_a_spreadsheets_serial_days_then_they_are_read(sources):
+    ((sale,), _) = sources("text,start,announced\nSale,45432,45413\n").known(VIEW)
+    assert (str(sale.event_time.date()), str(sale.published_at.date())) == ("2024-05-20", "2024-05-01")
+
+
 def test_when_dates_are_ambiguous_then_the_message_names_the_key_that_settles_it(sources):
     text = "text,event_time,published_at\nSale,12/05/2024,01/05/2024\n"
     with pytest.raises(UserError, match=r"events\.file\.date_format"):

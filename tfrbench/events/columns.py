@@ -54,6 +54,8 @@ def time_columns(
 
     def read(column: pd.Series) -> Times:
         stamps = read_stamps(column, source, date_format, None if zone == "UTC" else zone)
+        if dated and not stamps.dated:  # a spreadsheet's serial days are read as such only under a date's heading
+            stamps = read_stamps(column.rename("date"), source, date_format, None)
         if stamps.dated != dated:
             expected = "dates" if dated else "step numbers, since the dataset has no dates"
             raise UserError(f"{source}, column {column.name!r}: expected {expected}. Correct it.")

@@ -45,7 +45,7 @@ class EventsFile:
             if self._columns[key] is None:
                 raise UserError(
                     f"{path.name} has no column {key}; it has {', '.join(map(str, self._table.columns))}. Name the "
-                    "columns text, event_time and published_at, and if you like end_time, series and source_url."
+                    "columns text, event_time and published_at, or pick a workbook's sheet with events.file.sheet."
                 )
         self._events, self._timeline = cache(self._read), cache(self._index)
         self._refuse_periods()

@@ -79,7 +79,7 @@ def _rows(table: pd.DataFrame, source: str, params: _Params, like: Series) -> Ro
     blanks = {cutoff: np.isnat(cutoffs), date: np.isnat(dates)} | {name: part == "" for name, part in parts.items()}
     for column, blank in blanks.items():
         if blank.any():
-            raise UserError(f"{source}, row {table.index[blank.argmax()]} has no {column}. Fill it in on every row.")
+            raise UserError(f"{source}, row {table.index[blank][0]} has no {column}. Fill it in on every row.")
     if (early := dates <= cutoffs).any():
         row = table.iloc[int(early.argmax())]
         raise UserError(

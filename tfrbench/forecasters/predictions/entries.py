@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...data.cells import clean
 from ...data.load import load_dataset
 from ...data.official import read_json_array
 from ...data.series import Window
@@ -22,11 +23,12 @@ def read_entries(path: Path, settings: DatasetSettings, data_dir: Path | None) -
     dataset = load_dataset(settings, data_dir)
     if path.is_dir():
         path /= f"{dataset.name}.json"
+    ids = {clean(window.id): window.id for window in dataset.windows}
     entries, nameless = defaultdict(list), []
     for number, item in enumerate(read_json_array(path), 1):
         entry = {key.strip().lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
         if isinstance(entry.get("id"), str | int):
-            entries[str(entry["id"]).strip()].append(entry)
+            entries[ids.get(clean(entry["id"]), str(entry["id"]))].append(entry)
         else:
             nameless.append(str(number))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def read_vendor_table(
     span = f"{horizons[0]}" + (f" to {horizons[-1]}" if len(horizons) > 1 else "")
     summary = (
         f"{data.summary}; context {context or 'all history'}, horizon {span}; "
-        f"{len(windows):,} window(s) from {rows.source}: {rows.summary}"
+        f"{len(windows):,} window{'s' * (len(windows) > 1)} from {rows.source}: {rows.summary}"
     )
     problems: dict[str, Sequence[object]] = {
         "Windows whose forecast is incomplete, which fail": [
@@ -113,7 +114,7 @@ def _by_series(rows: Rows, data: Collection) -> tuple[dict[str, Positions], list
 
 def _loose(id: str) -> str:
     """People change an id's case, and spreadsheets drop its leading zeros."""
-    return id.lstrip("0") if id.isdigit() else id.casefold()
+    return id.lstrip("0") if id.isdigit() else normalize("NFKC", id).casefold()
 
 
 def _place(
