@@ -1,6 +1,7 @@
 """The Hydra app: one job, or a sweep of them."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
@@ -39,6 +40,8 @@ _FOR_CONSTRUCTION = (
     *("protocol", "callbacks", "selection", "max_rounds", "candidates"),
     *("llm", "models", "budget", "prompts", "experiment"),
 )
+
+_SELF_EVIDENT = re.compile(r"^((protocol|dataset|forecaster)=|forecaster\.params\.)")  # MLflow shows 20 letters
 
 
 @dataclass
@@ -79,7 +82,7 @@ class _Launch:
         sweep = Sweep(self.name, Path(launcher.runtime.cwd, launcher.sweep.dir))
         swept = {*self.swept, *(key.lstrip("+") for key in launcher.sweeper.get("params") or ())}
         varied = [word for word, one in zip(overrides, parsed(overrides), strict=True) if key_of(one) in swept]
-        name = " ".join(word.lstrip("+") for word in varied)
+        name = " ".join(_SELF_EVIDENT.sub("", word.lstrip("+")) for word in varied)
         with sweep.recording(launcher.job.num, name, folder) as record:
             config = _checked(composed, overrides, in_sweep=True)
             from .job import Job

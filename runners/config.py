@@ -128,7 +128,10 @@ class Config(Settings):
     def llm_roles(self) -> list[str]:
         """The roles that call a language model. A user's function may, once a model is chosen for it."""
         if self.protocol == "reference":
-            return [role for role, source in self.callbacks.by_role().items() if source == "llm"]
+            sources = self.callbacks.by_role()
+            own = [role for role, source in sources.items() if source not in FAMILIES and role in self.models]
+            agent = bool(self.user_functions()) and self.llm is not None  # `ask_llm` asks as the forecaster
+            return [role for role, source in sources.items() if source == "llm"] + own + ["forecaster"] * agent
         agent = self.forecaster.kind == "custom" and (self.llm is not None or "forecaster" in self.models)
         return ["forecaster"] * (agent or self.forecaster.kind == "llm") + ["judge"] * self.judge.uses_llm
 

@@ -18,7 +18,7 @@ from tfrbench.protocol import REFERENCE, RunStopped, WindowUnfinished
 from tfrbench.reports.metrics import compute_metrics
 from tfrbench.reports.terminal import print_run
 from tfrbench.runs import journal
-from tfrbench.runs.folder import CALLS, CONFIG, DATA, FILES, MANIFEST, METRICS, REPORT, RunFolder
+from tfrbench.runs.folder import AUDIT, CALLS, CONFIG, DATA, FILES, MANIFEST, METRICS, REPORT, RunFolder
 from tfrbench.runs.records import WindowRecord
 from tfrbench.runs.stored_data import series_of, write_series
 
@@ -79,11 +79,16 @@ class Job:
                 manifest |= {"sweep": self.sweep.name, "sweep_folder": os.path.relpath(home, run.path)}
             if self.rerun_of:
                 manifest["rerun_of"] = str(self.rerun_of.path)
+            if origin := self.rerun_of or plan.forecasts_from:
+                manifest["promotion_eligible"] &= origin.manifest()["promotion_eligible"]  # a failed audit follows
             run.path.mkdir(parents=True, exist_ok=True)
             with journal.sole_writer(run):
                 _check_free(run, config)  # again, now that no other run can come between
                 run.write(CONFIG, config.as_yaml())
                 run.write_json(MANIFEST, manifest)  # from here on, the run can be resumed
+                if origin and (audit := origin.audit()):
+                    of_the_forecaster = [finding for finding in audit["findings"] if finding["name"] != "judge"]
+                    run.write_json(AUDIT, audit | {"findings": of_the_forecaster})
                 return _carry_out(run, plan, runner, session, began, self.progress)
 
     def _is_requeued(self, run: RunFolder) -> bool:

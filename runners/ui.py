@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 from tfrbench.errors import UserError
@@ -19,8 +19,6 @@ from .console import complain, tell
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
-_COLUMNS = ("mase_mean", "s_mean", "success_rate")
-_CONSTRUCTION_COLUMNS = ("acceptance_rate", "first_try_rate", "chance_rate")
 
 
 def serve(uri: str | None, port: int | None) -> int:
@@ -68,7 +66,7 @@ def _stop(server: "subprocess.Popen[bytes]") -> None:
 
 
 def _print_links(uri: str, address: str) -> None:
-    """MLflow opens on a view with no runs, and shows no metric until asked."""
+    """MLflow opens on a view with no runs."""
     client = tracking.connect(uri)
     from mlflow.exceptions import MlflowException
 
@@ -77,11 +75,10 @@ def _print_links(uri: str, address: str) -> None:
     except MlflowException as error:
         raise UserError(f"MLflow at {address} does not answer ({error.error_code}). Check tracking.uri.") from None
     for protocol, experiment in found.items():
-        if experiment is not None:
-            metrics = _COLUMNS + _CONSTRUCTION_COLUMNS * (protocol == "reference")
-            columns = ",".join(f"metrics.`{name}`" for name in metrics)
-            query = urlencode({"workflowType": "machine_learning", "selectedColumns": columns}, safe=",")
-            tell(f"{protocol} runs: {address}/#/experiments/{experiment.experiment_id}/runs?{query}")
+        for key, name in tracking.VIEWS.items():
+            if experiment is not None and tracking.VIEW_TAG.format(key) in experiment.tags:
+                query = f"workflowType=machine_learning&viewStateShareKey={key}"
+                tell(f"{protocol}, {name}: {address}/#/experiments/{experiment.experiment_id}/runs?{query}")
     if not any(found.values()):
         tell(f"No tfrbench runs yet: {address}")
 

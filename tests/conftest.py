@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,3 +67,17 @@ def cli(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
     return Command(capfd)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import Error, sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    with sync_playwright() as driver:
+        try:
+            browser = driver.chromium.launch(executable_path=program)
+        except Error as error:
+            pytest.skip(f"needs Chromium: {error.message.splitlines()[0]}")
+        yield browser
+        browser.close()

@@ -1,14 +1,19 @@
 """Small inputs, and ways to run the real command in a process of its own."""
 
+import os
+import signal
 import socket
 import subprocess
 import sys
 import textwrap
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from tfrbench.runs import tracking
 
 TFRBENCH = [sys.executable, "-m", "tfrbench.runners"]
 HELDOUT = "protocol=heldout"
@@ -57,3 +62,33 @@ def lines_in(path):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as trial:
         return trial.getsockname()[1]
+
+
+@contextmanager
+def mlflow_server(folder, port):
+    """A real tracking server, which keeps the artifacts too."""
+    store = [f"--backend-store-uri=sqlite:///{folder}/server.db", f"--artifacts-destination={folder}/artifacts"]
+    command = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", f"--port={port}", "--workers=1", *store]
+    environment = os.environ | tracking.ENVIRONMENT | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with Path(folder, "server.log").open("w") as log:
+        server = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
+    try:
+        wait_for(lambda: server.poll() is not None or is_listening(port))
+        assert server.poll() is None, Path(folder, "server.log").read_text()
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGTERM)
+        server.wait()
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def logged_runs(uri, protocol):
+    """The runs in a protocol's experiment, without sweeps' parents."""
+    client = tracking.connect(uri)
+    experiment = client.get_experiment_by_name(f"tfrbench-{protocol}")
+    return [run for run in client.search_runs([experiment.experiment_id]) if "label" in run.data.tags]

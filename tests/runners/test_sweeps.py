@@ -15,9 +15,7 @@ def digests(folder):
 def test_runs_are_named_by_what_varies_and_end_in_one_table(cli):
     result = cli(*SWEEP, HELDOUT, "forecaster=naive,analyst", "seed=0,1")
     assert result.code == 0
-    assert list(digests("sweep")) == [
-        f"forecaster={name} seed={seed}" for name in ("naive", "analyst") for seed in (0, 1)
-    ]
+    assert list(digests("sweep")) == [f"{name} seed={seed}" for name in ("naive", "analyst") for seed in (0, 1)]
     assert "one_shot_heldout_prediction" in result.out
 
 
@@ -37,7 +35,7 @@ def test_params_can_be_swept_and_a_failing_job_spoils_no_other(cli):
     )
     result = cli(*SWEEP, *words, "forecaster.params.days=7,many,28")
     assert result.code == 1
-    assert "job 1 (forecaster.params.days=many): no window got a forecast" in result.err
+    assert "job 1 (days=many): no window got a forecast" in result.err
     assert [run.metrics()["scored"] for run in find_runs("sweep")] == [12, 0, 12]
 
 

@@ -27,8 +27,9 @@ CALLS = "calls.jsonl"
 REPORT = "report.html"
 SERIES = "series.csv"
 AUDIT = "audit.json"
+AUDIT_CALLS = "audit_calls.jsonl"
 RETRIED = "retried.jsonl"
-FILES = (CONFIG, MANIFEST, DATA, WINDOWS, METRICS, CALLS, REPORT, SERIES, AUDIT, RETRIED)
+FILES = (CONFIG, MANIFEST, DATA, WINDOWS, METRICS, CALLS, REPORT, SERIES, AUDIT, AUDIT_CALLS, RETRIED)
 
 
 def new_run_name() -> str:

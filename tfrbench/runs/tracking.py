@@ -1,11 +1,13 @@
 """A run folder's view in MLflow. It is built from the folder alone, and can be built again at any time."""
 
+import json
 import logging
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
 OFF = "none"
 DEFAULT_STORE = Path("outputs/mlflow.db")
 
+# MLflow's table shows no metric until asked, so each experiment has these saved views: key → name.
+VIEWS = {"runs": "MASE and S", "sweep": "Latest sweep"}
+VIEW_TAG = "mlflow.sharedViewState.{}"
+
 # MLflow reads these as it is imported. The user's own choice stands.
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -36,6 +42,8 @@ _TAGS = (
     *("selection", "scoring", "dataset", "domain", "model", "sweep"),
     *("data_fingerprint", "results_digest", "promotion_eligible", "reasoning_provenance_verified"),
 )
+_COLUMNS = ("mase_mean", "s_mean", "success_rate")
+_CONSTRUCTION_COLUMNS = ("acceptance_rate", "first_try_rate", "chance_rate")
 _SQLITE = "sqlite:///"
 _LONGEST_KEY = 250
 _LONGEST_PARAM = 6000
@@ -90,11 +98,12 @@ def log_run(run: RunFolder, uri: str) -> str:
     run_id = _find(client, experiment, "run_key", manifest["run_key"])
     if run_id is None:
         tags = {"run_key": manifest["run_key"]}
+        started = int(datetime.fromisoformat(manifest["started_at"]).timestamp() * 1000)
         if manifest["sweep"]:
             tags["mlflow.parentRunId"] = _sweep_parent(
-                client, experiment, manifest["sweep"], run.sweep_folder() or run.path
+                client, experiment, config["protocol"], manifest["sweep"], run.sweep_folder() or run.path
             )
-        run_id = str(client.create_run(experiment, tags=tags, run_name=manifest["name"]).info.run_id)
+        run_id = str(client.create_run(experiment, started, tags, manifest["name"]).info.run_id)
 
     logged = client.get_run(run_id).data
     tags = {name: str(manifest[name]) for name in _TAGS if manifest.get(name) is not None}
@@ -166,6 +175,7 @@ def _experiment(client: "MlflowClient", uri: str, protocol: str) -> str:
         if experiment is None:
             location = (_artifact_root(store) / protocol).as_uri() if store else None
             tags = {"mlflow.note.content": MEANINGS[label], "mlflow.experimentKind": "custom_model_development"}
+            tags[VIEW_TAG.format("runs")] = _view("runs", protocol)
             try:
                 return str(client.create_experiment(name, location, tags))
             except MlflowException:
@@ -183,14 +193,24 @@ def _find(client: "MlflowClient", experiment: str, tag: str, value: str) -> str 
     return str(found[0].info.run_id) if found else None
 
 
-def _sweep_parent(client: "MlflowClient", experiment: str, sweep: str, folder: Path) -> str:
+def _sweep_parent(client: "MlflowClient", experiment: str, protocol: str, sweep: str, folder: Path) -> str:
     with FileLock(folder / ".parent.lock"):
         parent = _find(client, experiment, "sweep_key", sweep)
         if parent is None:
             tags = {"sweep_key": sweep, "sweep_folder": str(folder)}
             parent = str(client.create_run(experiment, tags=tags, run_name=f"sweep {sweep}").info.run_id)
             client.set_terminated(parent)
+            # Sorted by anything but time, MLflow lists the runs instead of folding them under their parent.
+            ranked = {"searchFilter": f"tags.sweep = '{sweep}'", "orderByKey": "metrics.`mase_mean`"}
+            view = _view("sweep", protocol, **ranked, orderByAsc=True)
+            client.set_experiment_tag(experiment, VIEW_TAG.format("sweep"), view)
     return parent
+
+
+def _view(key: str, protocol: str, **state: object) -> str:
+    metrics = _COLUMNS + _CONSTRUCTION_COLUMNS * (protocol == "reference")
+    state["selectedColumns"] = [f"metrics.`{name}`" for name in metrics] + ["tags.`model`", "tags.`dataset`"]
+    return json.dumps({"name": VIEWS[key], "createdAt": int(time.time() * 1000), "state": json.dumps(state)})
 
 
 def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
