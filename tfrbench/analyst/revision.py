@@ -66,7 +66,7 @@ def revised(outlook: Outlook, miss: float, candidate: int, history: Sequence[tup
         moves *= np.choose(remedy * history[-2] + 1, (0.4, 0.6, 1.6))
     horizon = len(outlook.level)
     centres = (np.arange(len(moves)) + 0.5) * horizon / len(moves) - 0.5
-    way = "raised" if remedy.min() >= 0 else "lowered" if remedy.max() <= 0 else "turned"
+    way = "raised" if remedy.min() >= 0 else "lowered" if remedy.max() <= 0 else "raised in part and lowered in part"
     return _moved(outlook, np.interp(np.arange(horizon), centres, moves)), f"After feedback, the level was {way}."
 
 

@@ -29,7 +29,7 @@ _YEARLY_GAIN = 0.1
 class Season:
     """`shape` is the pattern on every row of the timeline. `gain` is the share of the error that it removed.
 
-    `span` is a cycle's rows.
+    `span` is a cycle's rows. The swing through the year is told as a trend, so its `cycle` is never shown.
     """
 
     cycle: Cycle
