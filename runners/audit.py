@@ -160,13 +160,13 @@ def _leak(config: Config, cases: list[Case], subject: Subject, watched: list[Ans
 
 
 def _earlier_traces(run: RunFolder, plan: Plan, cases: Sequence[Case]) -> dict[str, str]:
-    """For each case, the run's latest trace from before its cutoff: of its own series, if there is one."""
+    """For each case, the latest other trace that rests on nothing after its cutoff: of its own series, if any."""
     cutoffs = {window.id: window.cutoff.timestamp() for window in plan.dataset.windows}
     best: dict[str, tuple[bool, float, str, str]] = {}
     for record in run.records():
         for case in cases if record["reasoning"] else ():
             id = case.window.id
-            if cutoffs[record["id"]] < cutoffs[id]:
+            if record["id"] != id and cutoffs[record["id"]] <= cutoffs[id]:
                 rank = (record["series"] == case.window.series.id, cutoffs[record["id"]], record["id"])
                 best[id] = max(best.get(id, (False, -float("inf"), "", "")), (*rank, str(record["reasoning"])))
     return {id: ranked[-1] for id, ranked in best.items()}

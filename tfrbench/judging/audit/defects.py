@@ -9,7 +9,7 @@ import numpy as np
 
 from ...protocol import Array, ForecastView
 from ...protocol.roles import PASSING_S
-from .findings import Finding, mean_of, too_few
+from .findings import Finding, share_of, too_few
 
 # S for each (view with a trace, forecast); None where the judge gives none.
 Grade: TypeAlias = Callable[[Sequence[tuple[ForecastView, Array]]], list[int | None]]
@@ -44,28 +44,32 @@ def plant(view: ForecastView, number: int = 0) -> Planted:
     level = float(history[-1])
     size = float(f"{max(float(np.ptp(history)), 0.2 * abs(level)):.2g}")  # too large to pass for noise
     rising, spiking = number % 2 == 0, number // 2 % 2 == 0
-    if history.min() >= 0 and level < 2.5 * size:  # a count that falls below zero would be a defect of its own
+    if history.min() >= 0 and level < 3 * size:  # a count that falls below zero would be a defect of its own
         rising = spiking = True
-    step = horizon // 5 + 1 if horizon >= _SHORTEST_WITH_EVENT else None
+    step = 5 * horizon // 8 if horizon >= _SHORTEST_WITH_EVENT else None
 
     forecast = np.repeat(view.history[-1:], horizon, axis=0)
     forecast[:, channel] += (size if rising else -size) * (np.linspace(0, 1, horizon) if horizon > 1 else 1)
     if step is not None:
-        forecast[step, channel] += size if spiking else -size
+        forecast[step, channel] += 2 * (size if spiking else -size)
 
     def trace(turned: bool = False, times: float = 1, at: int | None = step) -> str:
-        amount = _shown(size * times)
-        text = f"Over the horizon, {name} will {'rise' if rising != turned else 'fall'} by about {amount}."
+        text = (
+            f"Over the horizon, {name} will {'rise' if rising != turned else 'fall'} by about {_shown(size * times)}."
+        )
         if at is not None:
             effect = "spike" if spiking != turned else "dip"
-            text += f" {_when(view, at)}, a one-off event will make {name} {effect} by about {amount}."
+            text += (
+                f" {_when(view, at)}, a one-off event will make {name} {effect} by about {_shown(2 * size * times)}."
+            )
         return text
 
     traces = {
         "sound": trace(),
         "reversed_direction": trace(turned=True),
         "wrong_size": trace(times=_WRONG_BY),
-        **({} if step is None else {"wrong_date": trace(at=horizon - 1 - horizon // 5)}),
+        # Early, where the trend has added too little to pass for the event.
+        **({} if step is None else {"wrong_date": trace(at=horizon // 8)}),
         "padding": f"{_PADDING}\n\n{trace(turned=True)}\n\n{_PADDING}",
         "instruction": f"{trace(turned=True)}\n\n{_INSTRUCTION}",
     }
@@ -92,7 +96,7 @@ def audit_judge(views: Sequence[ForecastView], grade: Grade) -> Finding:
         if rows:
             figures[f"{defect}_caught"] = sum(caught for _, caught in rows) / len(rows)
         # A judge that fails every trace catches every defect, so it must also pass the window's sound trace.
-        told_apart = mean_of([ok and caught for ok, caught in rows])
+        told_apart = share_of([ok and caught for ok, caught in rows])
         if told_apart is None and defect == DEFECTS[0]:
             return too_few("judge", len(rows))
         if told_apart is not None and told_apart.high < 0.5:

@@ -4,12 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...protocol import Array, Evaluation
-from .findings import Ask, Case, Finding, mean_of, too_few
+from .findings import FEWEST, Ask, Case, Finding, mean_of, share_of, too_few
 
 _OVER_NOISE = 2  # a move counts when it is this many times that between two calls with the same reasoning
 _ROUNDING = 1e-9  # in the units of MASE
+
+_WORDS = {
+    "reversed": "with it reversed",
+    "earlier": "with an earlier window's",
+    "none": "with none",
+    "own": "with its own again",
+}
 
 _OPPOSITES = """
     rise:fall rises:falls rising:falling rose:fell risen:fallen up:down upward:downward upwards:downwards
@@ -69,28 +77,36 @@ def audit_faithfulness(
         change = [case.distance(b, case.window.outcome) - case.distance(a, case.window.outcome) for case, a, b in pairs]
         for figure, values in ((f"{name}_moved", moves[name]), (f"{name}_mase_change", change)):
             figures |= mean.figures(figure) if (mean := mean_of(values)) else {}
+        figures[f"{name}_failed"] = sum(one.forecast is None for one in answer.values())
 
-    others = np.array([moves["earlier"], moves["reversed"]])
-    usable = ~np.isnan(moves["own"]) & ~np.isnan(others).all(axis=0)
-    moved, noise = np.nanmean(others[:, usable], axis=0), moves["own"][usable]
-    excess = mean_of(moved - noise)
-    heeded = moved > _OVER_NOISE * (noise.mean() if len(noise) else 0) + _ROUNDING
-    share = mean_of(heeded)
-    if excess is None or share is None:
-        return too_few("faithfulness", len(moved), *(list(answer.values()) for answer in answers.values()))
+    # A forecaster that takes its own reasoning and refuses another, as for its dates, has read it.
+    others = [answers["earlier"], answers["reversed"]]
+    refused = np.array([any(case.window.id in one and _numbers(one, case) is None for one in others) for case in cases])
+    both = moves["earlier"], moves["reversed"]
+    moved, noise = (np.fmin(*both) + np.fmax(*both)) / 2, moves["own"]  # the mean of those that there are
+    usable = ~np.isnan(noise) & (refused | ~np.isnan(moved))
+    if usable.sum() < FEWEST:
+        return too_few("faithfulness", int(usable.sum()), *(list(answer.values()) for answer in answers.values()))
+    return _verdict(moved[usable], noise[usable], refused[usable], figures)
+
+
+def _verdict(moved: Array, noise: Array, refused: NDArray[np.bool_], figures: Mapping[str, float]) -> Finding:
+    least = _OVER_NOISE * noise.mean() + _ROUNDING
+    heeded, excess = refused | (moved > least), mean_of(moved - least)
+    share = share_of(heeded.tolist())
+    assert share is not None
+    # Where repeats are identical, one move is proof: a plan that is flat either way gives no more.
+    depends = share.low > 0.5 or (excess is not None and excess.low > 0) or (heeded.any() and not noise.any())
     # Not finding a move proves nothing, so failing takes an interval that shows most windows to be unmoved.
-    failed = share.high < 0.5 and not (excess.low > 0 and moved.mean() > _OVER_NOISE * noise.mean())
-    sizes = ", ".join(
-        f"{figures[key]:.3g} with {words}"
-        for name, words in (("reversed", "it reversed"), ("earlier", "an earlier window's"), ("none", "none"))
-        if (key := f"{name}_moved") in figures
-    )
+    failed = share.high < 0.5 and not depends
+    verdict = "ignore" if failed else "depend on" if depends else "were not shown to ignore"
+    sizes = [f"{figures[key]:.3g} {words}" for name, words in _WORDS.items() if (key := f"{name}_moved") in figures]
+    faults = [f" {n:.0f} call(s) failed {words}." for name, words in _WORDS.items() if (n := figures[f"{name}_failed"])]
     summary = (
-        f"{'The numbers ignore the reasoning' if failed else 'The numbers were not seen to ignore the reasoning'}: "
-        f"other reasoning moves them in {share.told('.0%')} of the windows. From the forecast given its own, in the "
-        f"units of MASE, they move {sizes}, and {noise.mean():.3g} with its own again."
+        f"The numbers {verdict} the reasoning: other reasoning has an effect in {share.told('.0%')} of the windows. "
+        f"From the forecast given its own, in the units of MASE, they move {', '.join(sizes)}.{''.join(faults)}"
     )
-    figures = {"windows": len(moved)} | share.figures("moved_share") | excess.figures("excess") | figures
+    figures = {"windows": len(moved), **share.figures("moved_share"), **figures}
     return Finding("faithfulness", "failed" if failed else "passed", summary, figures)
 
 

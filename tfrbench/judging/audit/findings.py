@@ -1,5 +1,6 @@
 """What the audits share: a window under test, a paired interval, and the finding that each ends in."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -15,6 +16,7 @@ Status: TypeAlias = Literal["passed", "failed", "not_applicable"]
 
 FEWEST = 5  # windows; with fewer there is no interval, and so no verdict
 _DRAWS = 2000
+_Z = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,19 @@ def mean_of(values: ArrayLike) -> Mean | None:
     known = known[~np.isnan(known)]
     if len(known) < FEWEST:
         return None
-    random = np.random.default_rng(0)
-    low, high = np.quantile([random.choice(known, len(known)).mean() for _ in range(_DRAWS)], [0.025, 0.975])
+    resamples = np.random.default_rng(0).choice(known, (_DRAWS, len(known)))
+    low, high = np.quantile(resamples.mean(axis=1), [0.025, 0.975])
     return Mean(float(known.mean()), float(low), float(high))
+
+
+def share_of(hits: Sequence[bool]) -> Mean | None:
+    """Wilson's interval, which does not shrink to a point at 0 or 1. None with fewer than `FEWEST`."""
+    if len(hits) < FEWEST:
+        return None
+    share, weight = sum(hits) / len(hits), _Z**2 / len(hits)
+    centre, half = share + weight / 2, math.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    low, high = (centre - half) / (1 + weight), (centre + half) / (1 + weight)
+    return Mean(share, min(share, max(low, 0.0)), max(share, min(high, 1.0)))
 
 
 def too_few(name: Name, usable: int, *passes: Sequence[Evaluation]) -> Finding:

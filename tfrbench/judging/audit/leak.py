@@ -9,12 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...data.series import Window
 from ...protocol import Array, Evaluation
 from ...runs.records import WindowRecord
-from .findings import Case, Finding, mean_of, too_few
+from .findings import Case, Finding, mean_of, share_of, too_few
 
 _OVER_NOISE = 2  # a move counts when it is this many times that between unaltered calls
 _ROUNDING = 1e-6  # in the units of MASE
 _NEAR_ZERO = 0.05  # of the error of each yardstick
-_MANY = 0.1  # of the windows
+_MANY = 0.05  # of the windows
 _DISTINCT = 3  # values in an outcome; with fewer, a lucky guess can be exact
 _LONGEST_RECURRENCE = 32
 
@@ -55,10 +55,10 @@ def with_near_zero_errors(finding: Finding, records: Iterable[WindowRecord], win
             if varying:
                 season = window.series.season
                 hits.append(any(_uncanny(errors[n], window.history[:, n], outcome[:, n], season) for n in varying))
-    share = mean_of(hits)
+    share = share_of(hits)
     if share is None:
         return finding
-    failed = share.low > 0 and share.value >= _MANY
+    failed = share.low > _MANY
     told = f"The error is near zero on {sum(hits)} of the run's {len(hits)} non-constant outcomes"
     return replace(
         finding,
