@@ -1,7 +1,5 @@
 """The report in headless Chromium."""
 
-import shutil
-
 import numpy as np
 import pytest
 
@@ -11,20 +9,7 @@ from tfrbench.reports.html import write_report
 from tfrbench.runs.folder import AUDIT
 
 pytestmark = pytest.mark.browser
-playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-expect = playwright.expect
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    with playwright.sync_playwright() as driver:
-        try:
-            browser = driver.chromium.launch(executable_path=program)
-        except playwright.Error as error:
-            pytest.skip(f"needs Chromium: {error.message.splitlines()[0]}")
-        yield browser
-        browser.close()
+expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 
 
 @pytest.fixture

@@ -183,6 +183,13 @@ def test_when_one_judge_graded_all_then_dimensions_have_a_mean_rank(run):
     assert values(ranking, "cost_usd") == {"a": 0.25, "b": 0.25}
 
 
+def test_when_one_datasets_calls_have_no_price_then_there_is_no_overall_cost(run):
+    priced = run("a", records([1]), metrics={"llm_calls": 1, "llm_cost_usd": 2}, config={"llm": {"price_in": 1}})
+    comparison = compare_runs([priced, run("a", records([1]), metrics={"llm_calls": 1}, dataset="other")])
+    assert [values(ranking, "cost_usd") for ranking in comparison.rankings] == [{}, {}, {"a": 2}]
+    assert "No cost for a" in shown(print_comparison, comparison)
+
+
 def test_when_judges_differ_then_there_is_no_mean_rank_and_a_note_says_why(run):
     comparison = compare_runs([graded(run, "a", [5] * 4), graded(run, "b", [4] * 4, judge="small")])
     assert not values(comparison.rankings[0], "mean_rank")

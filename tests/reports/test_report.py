@@ -86,6 +86,7 @@ def test_when_an_audit_fails_then_its_finding_shows_and_a_leak_overrules_the_ans
     text = words(run)
     assert f"{name.capitalize()} failed It moved. Figures moved low 0.250 calls 40" in text
     assert ("beats seasonal naive" not in text) == withdrawn
+    assert f"failed the {name} audit" in text
 
 
 @pytest.mark.parametrize("protocol", LABELS)
@@ -140,7 +141,7 @@ def test_when_a_run_is_large_then_the_page_holds_a_stated_selection_with_the_ext
     run = write_run(tmp_path / "run", windows)
     held, mases = embedded(run), sorted(window["mase"] for window in windows if window["mase"])
     assert {mases[0], *mases[-100:], None} <= {window["mase"] for window in held}
-    assert f"holds {len(held)} of the 10,000 windows: 150 with the highest MASE" in words(run)
+    assert f"holds {len(held)} of the 10,000 windows: 100 with the highest MASE" in words(run)
     assert len(series_csv(run)) == 2500
 
 

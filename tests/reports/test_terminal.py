@@ -36,6 +36,13 @@ def test_when_references_were_built_then_first_try_and_chance_stand_by_acceptanc
     assert "…" not in text
 
 
+def test_when_a_judge_was_repeated_then_its_deviation_stands_beside_the_mean(tmp_path):
+    verdicts = {"consistency": {"mean": 4, "scores": [3, 4, 5]}}
+    assert "4.00 ± 1.00" in row(
+        shown(write_run(tmp_path / "run", [judged(0, 1, 4, dimensions=verdicts)])), "Consistency"
+    )
+
+
 def test_when_few_windows_were_judged_then_coverage_stands_beside_the_mean(tmp_path):
     text = shown(write_run(tmp_path / "run", [judged(n, 1, None if n else 5) for n in range(4)]))
     assert "25% judged" in row(text, "S, mean")

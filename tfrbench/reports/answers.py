@@ -1,6 +1,6 @@
 """What a run's figures come to, in plain sentences. A difference is claimed only where its interval excludes zero."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,13 @@ from ..protocol import HELDOUT, REFERENCE
 from .event_days import EventDays
 from .intervals import Estimate
 from .metrics import stored
-from .wording import change_span, counted, less_or_more, number, one_line, percent, points, score, span
+from .wording import change_span, counted, failed_audits, less_or_more, number, one_line, percent, points, score, span
 
 _HOLDS = 0.8  # our policy: reasoning "holds" when at least this share of the scored traces has S ≥ 4
+_DOUBTS = {
+    "faithfulness": "But it failed the faithfulness audit, so its reasoning may not be what drives its numbers.",
+    "judge": "The judge failed its own audit, so read S with care.",
+}
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Answer:
         return " ".join([self.headline, *self.sentences])
 
 
-def answer(metrics: Mapping[str, float], manifest: Mapping[str, Any], failed_audits: Sequence[str]) -> Answer:
+def answer(metrics: Mapping[str, float], manifest: Mapping[str, Any], audit: Mapping[str, Any]) -> Answer:
     model, label = one_line(manifest["model"], 80), manifest["protocol"]
     if not metrics.get("scored"):
         if metrics.get("unscored"):
@@ -39,8 +43,9 @@ def answer(metrics: Mapping[str, float], manifest: Mapping[str, Any], failed_aud
     sentences = [error, *_qualities(metrics)]
     if metrics["failed"]:
         sentences.insert(1, f"It failed on {counted(metrics['failed'], 'window')}, where seasonal naive stands in.")
-    if failed_audits:
-        headline = f"{model} failed the {' and '.join(failed_audits)} audit: its figures are no evidence of skill."
+    sentences += [_DOUBTS[name] for name in failed_audits(audit, tuple(_DOUBTS))]
+    if withdrawing := failed_audits(audit):
+        headline = f"{model} failed the {' and '.join(withdrawing)} audit: its figures are no evidence of skill."
     return Answer(headline, sentences)
 
 

@@ -19,7 +19,7 @@ from .metrics import cells
 from .table import WindowTable
 from .wording import counted
 
-MOST_WINDOWS = 500
+MOST_WINDOWS = 300
 MOST_BYTES = 7_000_000
 _MOST_BYTES_EACH = 1_000_000
 _MOST_CHANNELS = 8
@@ -70,7 +70,7 @@ def _choose(table: WindowTable) -> dict[int, str]:
     shuffled, scored = np.argsort(draws, kind="stable"), table.having("scored")
     by_mase = np.argsort(table["mase"], kind="stable")[: scored.sum()]
     queues = {
-        "worst": by_mase[::-1][: MOST_WINDOWS * 3 // 10],
+        "worst": by_mase[::-1][: MOST_WINDOWS // 3],
         "best": by_mase[: MOST_WINDOWS // 10],
         "failed": shuffled[table.having("failed")[shuffled]][: MOST_WINDOWS // 10],
         "random": shuffled[:MOST_WINDOWS],

@@ -5,6 +5,7 @@ from math import isfinite, nan
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..protocol import REFERENCE, Array
 from .table import STATUSES, WindowTable
@@ -16,13 +17,13 @@ def series_rows(table: WindowTable, label: str) -> Iterator[dict[str, Any]]:
     codes = {name: code for code, name in enumerate(names)}
     owner = np.array([codes[name] for name in table.series], dtype=np.intp)
 
-    def total(values: Array) -> Array:
+    def total(values: Array | NDArray[np.bool_]) -> Array:
         return np.bincount(owner, np.where(np.isnan(values), 0, values), len(names)).astype(np.float64)
 
     def mean(values: Array) -> Array:
-        return total(values) / total(np.where(np.isnan(values), nan, 1))
+        return total(values) / total(~np.isnan(values))
 
-    counts = {"windows": total(np.ones(len(table)))} | {one: total(table.having(one) * 1.0) for one in STATUSES}
+    counts = {"windows": total(np.ones(len(table)))} | {one: total(table.having(one)) for one in STATUSES}
     with np.errstate(all="ignore"):
         figures = {
             "mase_mean": mean(table["mase"]),

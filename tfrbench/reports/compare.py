@@ -119,11 +119,14 @@ def _print_table(
                 table.add_section()
             table.add_row("", Text(ranking.title, "bold cyan"))
         for row in rows:
-            cells = [grids.place(ranking, row), grids.marked_name(comparison, row)]
+            cells = [Text(grids.place(ranking, row)), Text(grids.marked_name(comparison, row))]
             for column in columns:
-                cells.append(column.value(row) + (f" ({column.coverage(row)})" if column.coverage(row) else ""))
-                cells += [column.interval(row).replace("% to", " to")] * (column == leading)
-            table.add_row(*map(Text, cells + [grids.noise(ranking, row)] * main))
+                cells.append(Text(column.value(row)))
+                if coverage := column.coverage(row):
+                    cells[-1].append(f" {coverage:>4}", "dim")
+                if column == leading:
+                    cells.append(Text(column.interval(row).replace("% to", " to")))
+            table.add_row(*cells, *[Text(grids.noise(ranking, row))] * main)
     console.print()
     if main and len(rankings) == 1:
         say(console, grids.heading(rankings[0]), "bold cyan")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import isnan, nan
 from typing import Literal
 
 from ..errors import UserError
@@ -59,6 +60,11 @@ def compare_runs(runs: Sequence[RunFolder], seed: int = 0) -> Comparison:
     if any(result.failed for task in tasks for result in task.results.values()):
         missing = ", as is one with no accepted reference" if label == ASSISTED else ""
         notes.append(f"A failed window is a miss{missing}, and takes seasonal naive's MASE.")
+    unpriced = {name for task in tasks for name, result in task.results.items() if isnan(result.cost or 0)}
+    if unpriced:
+        notes.append(
+            f"No cost for {', '.join(sorted(unpriced))}: a model that was called has no price_in or price_out."
+        )
     if (most := max(result.repeats for task in tasks for result in task.results.values())) > 1:
         notes.append(f"Repeats (up to {most}) are averaged window by window; failures and cost are per repeat.")
 
@@ -100,7 +106,7 @@ def _task(dataset: str, named: dict[str, list[Run]], label: str, seed: int, judg
                     f"their {WINDOWS} score other windows ({len(windows)} and {len(table)}). Run the damaged one again."
                 )
         if runs:
-            results[name] = average_repeats(tables, [run.folder.metrics().get("llm_cost_usd") for run in runs], label)
+            results[name] = average_repeats(tables, [_cost(run) for run in runs], label)
     return Task(
         one_line(dataset),
         one_line(first.manifest.get("domain") or ""),
@@ -108,6 +114,12 @@ def _task(dataset: str, named: dict[str, list[Run]], label: str, seed: int, judg
         windows["baseline_mase"],
         results,
     )
+
+
+def _cost(run: Run) -> float | None:
+    """None with no model call, and NaN where a call has no price."""
+    metrics = run.folder.metrics()
+    return metrics.get("llm_cost_usd", nan if metrics.get("llm_calls") else None)
 
 
 def _counted_windows(run: Run, judges: set[str]) -> WindowTable:

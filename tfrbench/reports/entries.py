@@ -1,6 +1,7 @@
 """Which runs may be compared, and which of them are repeats of one entry."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,9 +16,10 @@ Key = TypeVar("Key", bound=Hashable)
 
 # These change no result, or are checked apart: the seed by repeats, the windows by their fingerprint.
 _IGNORED = (
-    *("workers", "data_dir", "cache", "budget", "tracking", "dry_run", "experiment", "llm.concurrency"),
+    *("workers", "data_dir", "cache", "budget", "tracking", "dry_run", "experiment"),
     *("seed", "protocol", "scoring", "limit", "dataset.name", "dataset.path"),
 )
+_CLIENT_ONLY = re.compile(r"(llm|models\.\w+)\.(concurrency|timeout|retries|backoff|api_key_env|price_in|price_out)")
 # One entry may well need another value of these for each dataset.
 _BY_DATASET = ("dataset", "events", "references", "forecaster.path", "source", "revision")
 
@@ -133,7 +135,7 @@ def _by_values(runs: Sequence[Run], keys: Sequence[str]) -> dict[tuple[str, ...]
 
 def _splits(runs: Sequence[Run], keys: Sequence[str], key: str) -> bool:
     """Whether `key` tells apart runs that `keys` do not."""
-    if _under(key, _IGNORED):
+    if _under(key, _IGNORED) or _CLIENT_ONLY.fullmatch(key):
         return False
     parts = list(grouped(runs, lambda run: run.dataset).values()) if _under(key, _BY_DATASET) else [list(runs)]
     return any(len(_by_values(part, [*keys, key])) > len(_by_values(part, keys)) for part in parts)

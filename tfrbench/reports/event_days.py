@@ -3,13 +3,15 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime, time
+from functools import lru_cache
+from math import floor
 from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.series import Series, Window
+from ..data.series import Series
 from ..protocol import Array, Scoring
 from ..protocol.scoring import history_scales, lag, scaled
 from ..runs.records import EventRecord, WindowRecord
@@ -47,22 +49,33 @@ class EventTally:
         self._series, self._scoring, self._fill = series, scoring, fill
         self._every = max(1, -(-windows // MOST_WINDOWS))
         self._places: dict[str, tuple[str, float, list[int]]] = {}
-        self._sums: dict[str, Array] = {}  # (event, ordinary) × (steps, error, seasonal naive's error)
+        self._sums: dict[str, Array] = {}  # (steps, error, seasonal naive's error) × (ordinary, event)
 
     def add(self, record: WindowRecord) -> None:
-        if record["status"] != "scored" or not record["events"] or record["series"] not in self._series:
+        series = self._series.get(record["series"])
+        if series is None or record["status"] != "scored":
             return
-        if zlib.crc32(record["id"].encode(errors="backslashreplace")) % self._every:
+        if self._every > 1 and zlib.crc32(record["id"].encode(errors="backslashreplace")) % self._every:
+            return
+        # Most events lie in the history, and are told apart here at little cost.
+        cutoff = _wall_clock(datetime.fromisoformat(record["cutoff"]), series.timezone)
+        events = [
+            one for one in record["events"] if _span(one["event_time"], one["end_time"], series.timezone)[1] > cutoff
+        ]
+        if not events:
             return
         window = stored_window(record, self._series, self._fill)
-        touched = np.zeros(window.stop - window.split, dtype=bool)
-        for first, stop in event_steps(record["events"], window.series, window.split, window.stop):
-            touched[first:stop] = True
+        touched = np.zeros(window.stop - window.split, dtype=np.intp)
+        for first, stop in event_steps(events, series, window.split, window.stop):
+            touched[first:stop] = 1
         if touched.any():
-            forecasts = np.array([np.asarray(record["forecast"]), _seasonal_naive(window)])
-            scales = history_scales(window.history[None], lag(window.series.season, self._scoring))[0]
-            errors = scaled(np.abs(forecasts - window.series.values[window.split : window.stop]), scales, self._scoring)
-            self._sums[record["id"]] = np.array([[on.sum(), *errors[:, on].sum(axis=1)] for on in (touched, ~touched)])
+            history, outcome = window.history, series.values[window.split : window.stop]
+            scales = history_scales(history[None], lag(series.season, self._scoring))[0]
+            misses = np.abs(
+                np.array([record["forecast"], _seasonal_naive(history, series.season, len(outcome))]) - outcome
+            )
+            errors = scaled(misses, scales, self._scoring)
+            self._sums[record["id"]] = np.array([np.bincount(touched, weights, 2) for weights in (None, *errors)])
             self._places[record["id"]] = (record["series"], timestamp(record["cutoff"]), record["rows"])
 
     def result(self, seed: int) -> EventDays | None:
@@ -72,54 +85,58 @@ class EventTally:
             return None
         series, cutoffs, rows = zip(*(self._places[id] for id in ids), strict=True)
         resamples, sums = bootstrap(series, cutoffs, rows, seed), np.array([self._sums[id] for id in ids])
-        widening = resamples.widening(sums[:, 0, 0])
+        widening = resamples.widening(sums[:, 0, 1])
         with np.errstate(all="ignore"):
             means = [
-                [resamples.sums(sums[:, kind, who]) / resamples.sums(sums[:, kind, 0]) for who in (1, 2)]
+                [resamples.sums(sums[:, who, kind]) / resamples.sums(sums[:, 0, kind]) for who in (1, 2)]
                 for kind in (0, 1)
             ]
-            event, ordinary = (
-                Steps(int(sums[:, kind, 0].sum()), *(estimate(draws, widening, least=0) for draws in means[kind]))
+            ordinary, event = (
+                Steps(int(sums[:, 0, kind].sum()), *(estimate(draws, widening, least=0) for draws in means[kind]))
                 for kind in (0, 1)
             )
-            return EventDays(len(ids), self._every, event, ordinary, estimate(means[0][0] - means[1][0], widening))
+            return EventDays(len(ids), self._every, event, ordinary, estimate(means[1][0] - means[0][0], widening))
 
 
 def event_steps(events: Sequence[EventRecord], series: Series, start: int, stop: int) -> Iterator[tuple[int, int]]:
     """For each event, the first step that it touches and the one after its last, counted from row `start`."""
     begins, ends = _step_spans(series, start, stop)
-    zone = ZoneInfo(series.timezone)
     for event in events:
-        first = datetime.fromisoformat(event["event_time"])
-        if event["end_time"]:
-            last = datetime.fromisoformat(event["end_time"])
-        else:
-            last = datetime.combine(first.date(), time.max, first.tzinfo)
-        since, until = _wall_clock(first, zone), _wall_clock(last, zone)
-        yield int(ends.searchsorted(since, "right")), int(begins.searchsorted(max(until, since + 1)))
+        since, until = _span(event["event_time"], event["end_time"], series.timezone)
+        yield int(ends.searchsorted(since, "right")), int(begins.searchsorted(until))
+
+
+@lru_cache(maxsize=4096)
+def _span(event_time: str, end_time: str | None, timezone: str) -> tuple[int, int]:
+    """When an event begins and ends, in wall-clock seconds. With no end it covers its day; none is empty."""
+    first = datetime.fromisoformat(event_time)
+    last = datetime.fromisoformat(end_time) if end_time else datetime.combine(first.date(), time.max, first.tzinfo)
+    since = _wall_clock(first, timezone)
+    return since, max(_wall_clock(last, timezone), since + 1)
 
 
 def _step_spans(series: Series, start: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """When each row's period begins and ends, in wall-clock seconds."""
-    times = series.local_times[start:stop].astype("datetime64[s]")
-    gaps = np.diff(series.local_times[max(0, start - 4) : stop]).astype("timedelta64[s]").astype(np.int64)
+    times = series.local_times[max(0, start - 4) : stop].astype("datetime64[s]")
+    seconds = times.view(np.int64)
+    gaps = seconds[1:] - seconds[:-1]
     step = int(gaps[gaps > 0].min(initial=366 * _DAY))  # a longer gap holds a weekend or a night's closure
     if step < 28 * _DAY:
-        return times.astype(np.int64), times.astype(np.int64) + step
-    months, first = round(step / _DAY / 30.44), times.astype("datetime64[M]")
+        return seconds[start - stop :], seconds[start - stop :] + step
+    months, first = round(step / _DAY / 30.44), times[start - stop :].astype("datetime64[M]")
     if times[-1].item().day >= 26:  # stamped with the period's last day
         first -= months - 1
-    return first.astype("datetime64[s]").astype(np.int64), (first + months).astype("datetime64[s]").astype(np.int64)
+    return first.astype("datetime64[s]").view(np.int64), (first + months).astype("datetime64[s]").view(np.int64)
 
 
-def _wall_clock(moment: datetime, zone: ZoneInfo) -> float:
+def _wall_clock(moment: datetime, timezone: str) -> int:
     try:
-        return moment.timestamp() + (moment.astimezone(zone).utcoffset() or timedelta()).total_seconds()
+        offset = moment.astimezone(ZoneInfo(timezone)).utcoffset()
     except OverflowError:  # an open end, written as the year 9999
-        return moment.timestamp()
+        offset = None
+    return floor(moment.timestamp() + (offset.total_seconds() if offset else 0))
 
 
-def _seasonal_naive(window: Window) -> Array:
-    history = window.history
-    season = window.series.season if len(history) >= window.series.season else 1
-    return history[-season:][np.arange(window.stop - window.split) % season]
+def _seasonal_naive(history: Array, season: int, horizon: int) -> Array:
+    season = season if len(history) >= season else 1
+    return history[-season:][np.arange(horizon) % season]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from ..protocol import HELDOUT, MEANINGS, REFERENCE
+from ..protocol import MEANINGS, REFERENCE
 from ..runs.folder import CONFIG, DATA, REPORT, SERIES, RunFolder
 from ..runs.records import WindowRecord
 from . import answers
@@ -38,10 +38,7 @@ def write_report(run: RunFolder) -> Path:
             yield record
 
     table = read_table(records())
-    # A resumed run may hold the figures of an earlier stop.
-    metrics = run.metrics()
-    if metrics.get("windows") != len(table):
-        metrics = metrics | table_metrics(table, label, seed)
+    metrics = run.metrics() or table_metrics(table, label, seed)
 
     rows = series_rows(table, label)
     worst = list(islice(rows, _MOST_SERIES))
@@ -56,10 +53,9 @@ def write_report(run: RunFolder) -> Path:
         manifest=manifest,
         label=label,
         meaning=MEANINGS[label],
-        heldout=label == HELDOUT,
         construction=label == REFERENCE,
         withdrawn=failed_audits(audit),
-        answer=answers.answer(metrics, manifest, failed_audits(audit)),
+        answer=answers.answer(metrics, manifest, audit),
         answers=answers,
         metrics=metrics,
         figure=lambda name: stored(metrics, name),

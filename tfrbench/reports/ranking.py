@@ -170,7 +170,8 @@ def _means(tasks: Sequence[Task], name: str) -> Iterator[tuple[str, Estimate]]:
     yield "windows", Estimate(sum(int((~np.isnan(result.columns["success_rate"])).sum()) for result in results))
     yield "repeats", Estimate(min(result.repeats for result in results))
     yield "failed", Estimate(sum(result.failed for result in results))
-    if costs := [result.cost for result in results if result.cost is not None]:
+    costs = [result.cost for result in results if result.cost is not None]
+    if costs and not np.isnan(costs).any():  # a part of the cost would pass for the whole
         yield "cost_usd", Estimate(sum(costs))
 
 

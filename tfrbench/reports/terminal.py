@@ -7,6 +7,7 @@ from rich.text import Text
 
 from ..protocol import HELDOUT, MEANINGS
 from ..runs.folder import RunFolder
+from .answers import answer
 from .metrics import compute_metrics
 from .wording import NO_INTERVALS, Causes, counted, figure_lines, one_line, standing, tally, unfinished
 
@@ -37,6 +38,8 @@ def print_run(run: RunFolder, console: Console) -> None:
         console.print(table)
         if not any(line.interval for line in lines):
             say(console, NO_INTERVALS, "dim")
+        if label == HELDOUT:
+            say(console, answer(metrics, manifest, run.audit()).headline, "bold")
 
     if metrics.get("failed") or metrics.get("rejected"):
         for cause in Causes(run.records()).commonest(3):

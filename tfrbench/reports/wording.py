@@ -112,9 +112,10 @@ def figure_lines(metrics: Mapping[str, float], label: str) -> list[Line]:
         if key == "claims_upheld":
             name += f" ({metrics['claims_per_window']:.1f} a window)"
         baseline = metrics.get(f"baseline_{key}")
-        lines.append(
-            Line(key, name, style(figure.value), span(figure, style), "" if baseline is None else style(baseline))
-        )
+        value = style(figure.value)
+        if key.startswith("judge_") and (deviation := metrics.get(key.removesuffix("_mean") + "_std")) is not None:
+            value += f" ± {score(deviation)}"
+        lines.append(Line(key, name, value, span(figure, style), "" if baseline is None else style(baseline)))
     return lines
 
 
@@ -139,10 +140,10 @@ def standing(manifest: Mapping[str, Any]) -> str:
     return "Not promotion eligible: provenance is unverified, as tfrbench can't tell what else the forecaster read."
 
 
-def failed_audits(audit: Mapping[str, Any]) -> list[str]:
-    """The failed audits that withdraw promotion."""
+def failed_audits(audit: Mapping[str, Any], among: tuple[str, ...] = ("leak", "memory")) -> list[str]:
+    """Which of these audits failed; by default, of those that withdraw promotion."""
     findings = audit.get("findings", ())
-    return [one["name"] for one in findings if one["status"] == "failed" and one["name"] in ("leak", "memory")]
+    return [one["name"] for one in findings if one["status"] == "failed" and one["name"] in among]
 
 
 def unfinished(manifest: Mapping[str, Any]) -> str | None:
