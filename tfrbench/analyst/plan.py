@@ -1,11 +1,12 @@
 """What a plan says about one channel, and the numbers that follow from it. Nothing here looks at the history."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
-from ..protocol import Array
+from ..protocol.views import Array, sealed
 from .timeline import Cycle, Mask, Timeline
 
 Period: TypeAlias = tuple[int, int]  # steps of the horizon, from 0; the end is exclusive
@@ -94,11 +95,17 @@ def trend(legs: tuple[Leg, ...], horizon: int) -> tuple[Array, Array]:
     """The level's path as a ratio and a shift: straight between periods, with the stated means over them."""
     if not legs:
         return np.ones(horizon), np.zeros(horizon)
-    periods = [legs[0].start, *(leg.end for leg in legs)]
     means = [(1.0, 0.0)]
     for leg in legs:
         ratio, shift = means[-1]
         means.append((ratio * (1 + leg.size / 100), shift) if leg.percent else (ratio, shift + leg.size))
+    ratios, shifts = (_bends((legs[0].start, *(leg.end for leg in legs)), horizon) @ (np.array(means) - (1, 0))).T
+    return ratios + 1, shifts
+
+
+@lru_cache(maxsize=256)
+def _bends(periods: tuple[Period, ...], horizon: int) -> Array:
+    """Step × period: the broken lines that each have a mean of 1 over one period, and of 0 over the others."""
     centres = np.array([(start + end - 1) / 2 for start, end in periods])
     steps = np.arange(horizon).clip(periods[0][0], periods[-1][1] - 1)
     left = centres[1:-1].searchsorted(steps)
@@ -106,8 +113,7 @@ def trend(legs: tuple[Leg, ...], horizon: int) -> tuple[Array, Array]:
     hats = np.zeros((horizon, len(periods)))
     hats[np.arange(horizon), left], hats[np.arange(horizon), left + 1] = 1 - along, along
     hat_means = np.array([hats[start:end].sum(axis=0) / (end - start) for start, end in periods])
-    ratios, shifts = (hats @ np.linalg.solve(hat_means, np.array(means) - (1, 0))).T
-    return ratios + 1, shifts
+    return sealed(hats @ np.linalg.inv(hat_means))
 
 
 def _spread(pattern: Pattern, timeline: Timeline) -> Array:
