@@ -48,14 +48,22 @@ def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
     past = path.past
     visible = min(0.002 * past.size, 0.05 * past.noise)
     if claim.negated:
-        main = readings[0]
+        main = readings[0] if claim.steps or claim.phase else _median_change(path)
         allowed = max(main.floor, _flat_band(path)) * (3 if claim.strength == "sharp" else 1)
         moved = sign * (main.value - main.base) / allowed
         return Verdict(Miss.NONE if moved <= 1 else Miss.NEAR if moved <= 1.5 else Miss.CLEAR, str(main), moved < -1)
+    whole = claim.kind == "trend" and not (claim.steps or claim.phase) and claim.baseline != "cycle"
+    end = Reading("the level at the end and the recent level", past.recent, path.level[-1])
+    if whole and sign * (end.value - end.base) < -1.5 * _flat_band(path) - past.noise / past.season**0.5:
+        if claim.baseline == "recent" or sign * (path.mean - past.mean) < 0:
+            return Verdict(Miss.GROSS, str(end))
+    if whole and claim.percent and claim.high is not None and not claim.period and claim.baseline == "recent":
+        if sign * (end.value - end.base) > 0.025 * claim.high * past.size + 2 * _flat_band(path):
+            return Verdict(Miss.CLEAR, str(end))  # the claimed slope, but on top of a jump
     if claim.low is not None or claim.high is not None:
         miss, _, best = min((*_sized(claim, reading, sign, path), reading) for reading in readings)
         backwards = sign * (readings[0].value - readings[0].base) < -max(readings[0].floor, _flat_band(path))
-        if backwards and claim.kind == "trend" and not (claim.steps or claim.phase) and claim.baseline == "recent":
+        if backwards and whole and claim.baseline == "recent":
             return Verdict(max(miss, Miss.NEAR) if miss < Miss.CLEAR else Miss.GROSS, str(readings[0]))
         return Verdict(miss, str(best))
     agreeing = [reading for reading in readings if sign * (reading.value - reading.base) > max(reading.floor, visible)]
@@ -76,6 +84,12 @@ def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
 def _sized(claim: Claim, reading: Reading, sign: int, path: Path) -> tuple[Miss, float]:
     """How far a reading is from the claimed size, and by what factor."""
     change, slack = sign * (reading.value - reading.base), min(0.004 * path.past.size, 0.15 * path.past.noise)
+    if claim.kind != "trend":
+        slack = max(
+            slack,
+            min(0.01 * path.past.size, path.past.noise),
+            0.08 * (max(path.past.pattern) - min(path.past.pattern)) / 2,
+        )
     if claim.period:
         change, slack = (amount * claim.period / reading.span for amount in (change, slack))
     if claim.percent:
@@ -116,12 +130,20 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
         readings = [Reading(f"the {'first' if claim.phase == 'first' else 'last'} third", level[start], level[stop])]
     else:
         readings = [Reading("the level at the end and at the start", level[0], level[-1])]
-        if path.horizon >= 3 * path.width > 3:  # an event at either end is no trend
-            values, width = path.adjusted, path.width
-            ends = [sorted(part)[width // 2] for part in (values[:width], values[-width:])]
-            readings.append(Reading("the median at the end and at the start", *ends))
+        readings.append(_median_change(path))
     least = min(readings, key=lambda reading: abs(reading.value - reading.base))
     return _within(claim, least, _flat_band(path) / (2 if claim.phase and not indices else 1))
+
+
+def _median_change(path: Path) -> Reading:
+    """The change from start to end that most steps show: an event at either end is no trend."""
+    width, season = path.width, path.past.season
+    values = path.values if width == season else path.adjusted
+    lag = (path.horizon - width) // season * season if width == season else path.horizon - width
+    changes = sorted((values[index + lag] - values[index] for index in range(width)), key=abs)
+    return Reading(
+        "the level at the end and at the start, by most steps", path.level[0], path.level[0] + changes[width // 2]
+    )
 
 
 def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:
@@ -166,7 +188,7 @@ def _turn(claim: Claim, path: Path) -> Iterator[Reading]:
     best, worst = (max, min) if claim.direction == "up" else (min, max)
     past = path.past
     views = [(path.level, 0.2 * past.noise), (path.adjusted, (0.2 if past.season == 1 else 1.5) * past.noise)]
-    if path.horizon < 2 * past.season:  # the season itself may be the turn
+    if path.horizon < 2 * past.season or past.season >= 24:  # the season itself may be the turn
         views.append((path.values, past.noise))
     for values, floor in views:
         turn = values.index(best(values))
@@ -189,14 +211,21 @@ def _leg(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
         yield Reading("the end of those steps and the step before them", ends[0], ends[1], floor)
         return
     first, last, count = indices[0], indices[-1], len(indices)
-    width = len(claim.versus) or (path.width if count >= 2 * path.width else 1)
+    if claim.versus and claim.versus[0] == claim.steps[0]:  # "from the first week to the last"
+        width = min(len(claim.versus), count)
+        yield Reading(
+            "the later steps and the earlier",
+            path.at(indices[:width]),
+            path.at(indices[-width:]),
+            floor,
+            max(1, count - width),
+        )
+        return
+    width = path.width if count >= 2 * path.width else 1
     values = path.values if width % past.season == 0 else path.adjusted
     if count > width:
         ends = [mean(values[first : first + width]), mean(values[last + 1 - width : last + 1])]
         yield Reading("the end of those steps and their start", ends[0], ends[1], floor, count - width)
-    if claim.versus and claim.versus[0] == claim.steps[0]:
-        yield Reading("those steps' last and first", path.at(indices[:width]), path.at(indices[-width:]), floor)
-        return
     before = mean(path.adjusted[max(0, first - path.width) : first]) if first else past.recent
     doubt = floor if first else past.noise / past.season**0.5
     yield Reading("those steps and the level before", before, mean(path.adjusted[first : last + 1]), doubt, count)
@@ -221,6 +250,9 @@ def _contrast(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]
         yield Reading("those steps and the others", (path.total - value * count) / (path.horizon - count), value, floor)
     yield Reading("those steps and the mean", path.mean, value, floor)
     if claim.low is not None or claim.high is not None:
+        yield Reading(
+            "those steps and the mean, without the trend", path.mean, mean([path.detrended[i] for i in indices]), floor
+        )
         values = sorted(path.detrended[index] for index in indices)
         yield Reading("those steps' median and the mean, without the trend", path.mean, values[count // 2], floor)
         yield Reading("those steps' median and the level", mean(path.level), values[(count - 1) // 2], floor)

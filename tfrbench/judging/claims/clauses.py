@@ -9,9 +9,12 @@ CHANGES = frozenset({"move", "jolt", "rank"})
 PREDICATES = CHANGES | {"side", "extreme", "flat", "hold", "reach", "cycle", "relation", "fate", "factor", "effect"}
 PREDICATES |= {"alike"}
 TIMES = frozenset({"time", "span"})
-_CONTENT = PREDICATES | {"amount"}
+_CONTENT = PREDICATES | {"amount", "trend", "sign", "usual"}
 SUBORDINATE = ("cause", "when", "except")
 _AT = Token("at", "", "at")
+_LEADS_TIME = frozenset({"at", "by", "over", "until", "about", "from", "to", "between", "statistic", "after"})
+_MODALS = ("will", "should")
+_DATED = ("date", "holiday", "count")
 _BREAKS = ("stop", "but", "so", "then")
 _LONGEST_LABEL, _LONGEST_CLAUSE = 20, 60  # tokens; the bounds keep the work linear
 _COMPARES = frozenset({"than", "alike", "side", "from", "relation", "over", "reach", "to"})
@@ -48,14 +51,15 @@ def clauses(tokens: list[Token]) -> list[Clause]:
     carried = main = ""
     for clause in found:
         own = _tense(clause)
-        if clause.link == "if" or (clause.link in SUBORDINATE and own != "future"):
+        backdrop = clause.link == "cause" or (clause.link == "when" and clause is found[0])
+        if clause.link == "if" or (backdrop and own != "future"):
             clause.tense = "aside"
             carried = "aside" if clause.link == "if" and clause is found[0] else main
             continue
         if clause.link in ("but", "so", "stop") and carried != "future":
             carried = ""
         if own == "timed":
-            own = "past" if carried == "past" else "future"
+            own = "past" if "past" in (carried, tense_of(clause.label)) else "future"
         if (own == "present" and carried) or (own == "future" and carried == "aside" and clause.link == "and"):
             own = carried
         clause.tense = own or carried or tense_of(clause.label)
@@ -79,12 +83,17 @@ def _cut(tokens: list[Token]) -> list[Clause]:
     pieces: list[tuple[str, list[Token]]] = [("", [])]
     for at, token in enumerate(tokens):
         link = token.value if token.tag == "join" else ""
+        if link == "so" and at and tokens[at - 1].tag == "not":  # "nothing suggests a fall"
+            link, token = "", token._replace(tag="word")
         if at == 0 and token.word == "with":
             link = "cause"
         if token.tag in ("before", "after") and any(t.tag in PREDICATES for t in tokens[at + 1 : at + 5]):
             link = "then" if token.tag == "before" else "cause"
         if len(pieces[-1][1]) > _LONGEST_CLAUSE:
             pieces.append(("stop", []))
+        if token.tag in CHANGES and at + 1 < len(tokens) and tokens[at + 1].tag == "channel":
+            if {"at"} == {t.tag for t in pieces[-1][1][-1:]} and any(t.tag in CHANGES for t in pieces[-1][1]):
+                pieces.append(("and", []))  # "trades lower on rising volume"
         if not link:
             pieces[-1][1].append(token)
         elif pieces[-1][1]:
@@ -127,16 +136,12 @@ def _gather(pieces: list[Clause]) -> list[Clause]:
 def _led_by(lead: Clause, piece: Clause, bare: bool) -> Clause:
     """Put "On Monday," or "The sale starts on Monday, and" before the piece that follows it."""
     link = piece.link if piece.link in ("if", "not", "then") or (piece.link in SUBORDINATE and not bare) else lead.link
-    subordinate = lead.link in (*SUBORDINATE, "if") and piece.link == "and" and not bare
     opening = piece.tokens[0]
-    has_subject = opening.tag in ("self", "this", "channel", "series") or opening.word == "the"
-    if subordinate or (not bare and has_subject and not lead.tags.isdisjoint(("present", "past", "not"))):
-        dated = lead.link != "except" and lead.tags.isdisjoint(("past", "not"))
-        kept = [token for token in lead.tokens if token.tag in (*TIMES, "event") and dated]
-        kept = kept if any(token.tag in TIMES for token in kept) else []
-        if not subordinate and "channel" not in piece.tags:
-            kept += [token for token in lead.tokens if token.tag == "channel"]
-        lead, link = Clause("", kept), link if link == "if" or not subordinate else "and"
+    has_subject = opening.tag in ("self", "this", "channel", "series") or opening.word in ("the", "i")
+    has_verb = any(t.tag in ("present", "not") or t.value == "verb" or t.word in _MODALS for t in lead.tokens)
+    subordinate = lead.link in (*SUBORDINATE, "if") and piece.link == "and" and (not bare or len(piece.tokens) > 3)
+    if subordinate or (has_subject and has_verb and (not bare or len(piece.tokens) > 1)):
+        lead, link = Clause("", _setting(lead, piece)), link if link == "if" or not subordinate else "and"
     if len(lead.tokens) > _LONGEST_CLAUSE:
         lead = Clause("", [])
     lead.extend([Token("join", piece.link, ""), *piece.tokens] if lead.tokens else piece.tokens)
@@ -144,15 +149,33 @@ def _led_by(lead: Clause, piece: Clause, bare: bool) -> Clause:
     return lead
 
 
+def _setting(lead: Clause, piece: Clause) -> list[Token]:
+    """What a clause that asserts nothing hands on to the next: an event's date, and its channel."""
+    times = [token for token in lead.tokens if token.tag in TIMES]
+    dated = times and ("event" in lead.tags or any(t.tag == "span" or t.value.kind in _DATED for t in times))
+    wanted = set()
+    if dated and lead.link != "except" and lead.tags.isdisjoint(("past", "not")):
+        if not any(t.tag == "span" or (t.tag == "time" and t.value.kind in _DATED) for t in piece.tokens):
+            wanted = {*TIMES, "at", "duration", "lasting", "week"}
+        wanted.add("event")
+    if "channel" not in piece.tags and lead.link not in SUBORDINATE:
+        wanted.add("channel")
+    return [token for token in lead.tokens if token.tag in wanted]
+
+
 def _add_tail(clause: Clause, tail: Clause) -> None:
     if tail.link != "open" and not tail.tags.isdisjoint(("past", "future", "present")):
         return
     last = clause.tokens[-1].tag
+    if tail.link in ("cause", "open") and "not" not in tail.tags and (event := tail.first("event")):
+        clause.extend([event])
     if tail.link in ("and", "open") and last in (*TIMES, "channel") and tail.tokens[-1].tag == last:
         if len(tail.tokens) < 4 and "not" not in tail.tags:
             clause.extend(tail.tokens)
+    elif tail.link == "and" and tail.tokens[0].tag not in _LEADS_TIME and tail.tokens[-1].tag not in TIMES:
+        return
     elif tail.link != "not" and "not" not in tail.tags and clause.tags.isdisjoint(TIMES):
-        clause.extend([t for t in tail.tokens if t.tag in (*TIMES, "event", "at", "by", "until", "over", "than")])
+        clause.extend([t for t in tail.tokens if t.tag in (*TIMES, "event", "than", *_LEADS_TIME)])
 
 
 def _paired(clause: Clause) -> list[Clause]:
@@ -185,6 +208,8 @@ def _trails(clause: Clause, piece: Clause, following: Clause) -> bool:
         return False
     if piece.link in ("open", "close", "not", *SUBORDINATE) or following.link in (*_BREAKS, "cause"):
         return True
+    if following.link == "and" and piece.tokens[0].tag in _LEADS_TIME and following.tokens[0].tag in PREDICATES:
+        return True  # ", at step 5, and rises"
     listed = clause.tokens[-1].tag == piece.tokens[-1].tag == "time" and len(piece.tokens) < 3
     return listed and piece.link == "and" and following.link == "and"
 
@@ -194,15 +219,17 @@ def _tense(clause: Clause) -> str:
     modal = any(token.tag == "future" and token.value == "modal" for token in clause.tokens)
     if any(token.word == "?" for token in clause.tokens) or ("aside" in tags and not modal):
         return "aside"
-    if "future" in tags or "hedge" in tags:
+    if "hedge" in tags or any(token.tag == "future" and token.value != "weak" for token in clause.tokens):
         return "future"
     if "habit" in tags:
         return "present"
     if "self" in tags:  # what the forecaster does, in any tense, is done to the forecast
         return "past" if "notice" in tags or clause.first("self", "past") != clause.first("self") else "future"
-    compared = passive = False
+    compared = passive = done = False
     for token in clause.tokens:
         if token.tag == "past" and token.value == "verb":
+            return "past"
+        if token.value == "record" and tags.isdisjoint(("than", "side", "alike", "fate")):
             return "past"
         if token.tag == "past" or (token.tag == "time" and token.value.kind == "past"):
             if not compared and "fate" not in tags:
@@ -210,7 +237,12 @@ def _tense(clause: Clause) -> str:
         elif token.past and not passive and token.tag != "fate":
             return "past"
         compared |= token.tag in _COMPARES or (token.word == "on" and "amount" in tags)
-        passive |= token.tag == "present" and token.word in ("is", "are")
-    if any(token.tag == "time" and token.value.kind in ("count", "share") for token in clause.tokens):
+        done |= passive and (token.tag == "word" and token.word.endswith("ed") or token.past and token.tag != "notice")
+        passive = token.word in ("is", "are") or (passive and token.tag in ("word", "about", "strength", "not"))
+    if "future" in tags:  # "I see", with nothing to say that it is in the history
+        return "future"
+    if done:  # "the level is held at 500"
+        return "timed"
+    if any(t.value == "more" or (t.tag == "time" and t.value.kind in ("count", "share")) for t in clause.tokens):
         return "timed"
     return "present" if "present" in tags and "fate" not in tags else ""

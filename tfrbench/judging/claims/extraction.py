@@ -15,6 +15,9 @@ from .subjects import Channels, channels_in, is_foreign, subjects, without_other
 from .timeline import Steps, Timeline
 from .tokens import Subject, Token, tokenise
 
+_MEMORABLE = frozenset({"channel", "event", "move", "cycle", "fate", *TIMES})  # what later clauses may refer to
+# These count only with a figure, a time or the series beside them: "I add the seasonal part" claims no rise.
+_EVERYDAY = ("add", "build", "cut", "trim", "knock", "loss", "reduce", "reducing", "rais", "north", "south", "accumul")
 _LONGEST_HEADING = 20  # tokens; a bound keeps the work linear
 
 
@@ -52,6 +55,7 @@ class _Memory:
     channels: Channels = ()
     steps: Steps = ()
     event_steps: Steps = ()
+    apart: str = ""  # the line began "Trend aside," or "Seasonality aside,"
     in_event: bool = False  # the line has dated an event
     topic: Token | None = None
     moves: dict[Channels, str] = field(default_factory=dict)
@@ -76,6 +80,9 @@ class _Reader:
             self._start_line(sentence, tokens)
         if sentence.place == "heading" and not any(token.tag in ("amount", "future") for token in tokens):
             return
+        memory.apart = next((token.value for token in tokens[:8] if token.tag == "apart"), memory.apart)
+        if memory.apart == "season" or (memory.apart and not self._timeline.has_many_cycles):
+            return  # what is left of a forecast without its season or trend depends on how they are taken out
         found = clauses(tokens)
         if sentence.place and found:
             memory.label = found[0].label
@@ -84,10 +91,15 @@ class _Reader:
         framed = next(filter(None, map(channels_in, frames)), ())
         if found and (len(memory.channels) > 1 or not framed) and not _refers_back(found[0]) and not sentence.place:
             memory.channels = memory.channels if len(memory.channels) == 1 else ()
+        cyclic = _is_cyclic(tokens)
         previous: Statement | None = None
         for at, clause in enumerate(found):
+            if (clause.tense or section) == "past" and clause.tags.isdisjoint(_MEMORABLE):
+                continue
             statement = self._statement(without_other_subjects(clause), previous, framed, _phase(found, at))
             statement.listed |= _is_listed(found, at)
+            if cyclic and not statement.place.steps:
+                statement.change, statement.listed = None, True
             if self._is_about_horizon(statement, section):
                 if clause.tense != "future" and section != "future" and _describes(statement):
                     statement.figures = []  # the pattern holds at all times, but these figures are the history's
@@ -97,8 +109,8 @@ class _Reader:
             self._remember(statement)
             if clause.link not in (*SUBORDINATE, "if", "not") or clause.tense == "future":
                 previous = statement
-        if found and found[-1].tense == "past":
-            memory.tense = "past"
+        if found and (found[-1].tense == "past" or (found[-1].tense == "present" and not memory.tense)):
+            memory.tense = found[-1].tense
         if framed:
             memory.channels = framed
 
@@ -111,7 +123,8 @@ class _Reader:
             self._headings = [held for held in self._headings if held[0] <= MINOR_HEADING]
         self._after_heading = sentence.place == "heading"
         memory = self._memory
-        memory.label, memory.tense, memory.in_event = [], "", False
+        memory.label, memory.apart, memory.in_event = [], "", False
+        memory.tense = memory.tense if sentence.place == "line" and memory.tense == "present" else ""
         named = (channels_in(held) for _, held in reversed(self._headings))
         memory.channels = next(filter(None, named), ())
 
@@ -135,13 +148,17 @@ class _Reader:
             phase=phase,
             place=place(clause, label, self._timeline, memory.steps),
             figures=found,
-            eventful="event" in clause.tags or any(token.tag == "event" for token in label),
+            eventful=any(map(_is_event, (*clause.tokens, *label))),
             foreign=is_foreign(clause, label, count),
         )
         statement.change = _change(statement)
         if previous and (clause.link not in ("stop", "but", "so") or (elliptic and "by" in clause.tags)):
             _inherit(statement, previous, elliptic)
-        statement.eventful |= memory.in_event and "jolt" in clause.tags and statement.place == Place()
+        if previous and statement.place == Place() and _shares_subject(clause, previous.clause):
+            statement.place = previous.place
+        abnormal = "jolt" in clause.tags or ("usual" in clause.tags and statement.size is not None)
+        if memory.in_event and abnormal and not statement.place.steps and not statement.place.lost:
+            statement.eventful, statement.place = True, Place()
         if statement.place == Place() and (clause.link == "when" or statement.eventful):
             statement.place = Place(memory.steps if clause.link == "when" else memory.event_steps)
         if statement.change is None and "fate" in clause.tags and "cycle" not in clause.tags:
@@ -163,10 +180,15 @@ class _Reader:
     def _topic(self, statement: Statement) -> Token | None:
         """What goes on, in "I expect this to continue"."""
         tags, memory = statement.clause.tags, self._memory
-        if "trend" in tags or any(token.tag == "trend" for token in statement.label):
-            move = memory.moves.get(statement.channels)
+        if "trend" in tags or any(
+            token.tag == "trend" or token.word == "pace" for token in (*statement.label, *statement.clause.tokens)
+        ):
+            scale = self._scale(statement.channels)
+            moved = abs(scale.last - scale.first) > min(0.5 * (scale.high - scale.low), 0.1 * abs(scale.last))
+            clear = moved and len(statement.channels) == 1
+            move = memory.moves.get(statement.channels) or (clear and ("up" if scale.last > scale.first else "down"))
             return Token("move", move, "") if move else None
-        pronoun = "this" in tags or statement.clause.link == "and"
+        pronoun = "this" in tags or "future" in tags or statement.clause.link == "and"
         return memory.topic if pronoun and tags.isdisjoint(PREDICATES - {"fate"}) and not statement.figures else None
 
     def _is_about_horizon(self, statement: Statement, section: str) -> bool:
@@ -175,6 +197,8 @@ class _Reader:
             return False
         if clause.tense == "future" or "fate" in clause.tags:
             return True
+        if statement.others and "relation" in clause.tags:
+            return section != "past"
         if where.steps and where.relation != "by":  # a date of the horizon, or a pattern that holds at all times
             return section != "past" or (statement.eventful and not where.recurring)
         if section:
@@ -182,11 +206,14 @@ class _Reader:
         scale = self._scale(statement.channels)
         for figure in statement.figures:  # "it falls from 80 to 60" tells the history, if that began at 80
             if figure.low is not None and (figure.role == "from" or figure.statistic == "start"):
-                return abs(figure.low - scale.last) <= abs(figure.low - scale.first) and not clause.tense
+                nearer_the_start = abs(figure.low - scale.last) - abs(figure.low - scale.first)
+                return nearer_the_start <= 0.05 * (scale.high - scale.low) and not clause.tense
         if self._memory.tense == "future" or (self._memory.tense == "past" and not clause.label):
             return self._memory.tense == "future"
         change = statement.change
         in_prose = not statement.label and statement.clause.tokens[0].word in ("the", "it", "this", "values")
+        if self._memory.tense == "present" and not statement.label and statement.clause.tokens[0].tag == "word":
+            return False
         fits_history = in_prose and change is not None and (scale.last > scale.first) == (change.value == "up")
         return not clause.tense and not fits_history
 
@@ -200,11 +227,21 @@ class _Reader:
         if statement.foreign or clause.tags.isdisjoint(PREDICATES):
             return
         move = clause.first("move")
-        if move and "not" not in clause.tags and not statement.eventful and not where.recurring:
+        if move and "not" not in clause.tags and not (statement.eventful or where.recurring or "habit" in clause.tags):
             memory.moves[statement.channels] = move.value
             memory.topic = move
         elif "fate" not in clause.tags:
             memory.topic = clause.first("cycle")
+
+
+def _is_event(token: Token) -> bool:
+    return token.tag == "event" or (token.tag == "time" and "holiday" in (token.value.kind, token.value.unit))
+
+
+def _is_cyclic(tokens: list[Token]) -> bool:
+    """Whether a sentence tells the ups and downs of one cycle, as in "each week it climbs and falls back"."""
+    repeats = any(token.tag == "per" and token.word in ("each", "every") for token in tokens)
+    return repeats and len({token.value for token in tokens if token.tag in ("move", "jolt")}) == 2
 
 
 def _describes(statement: Statement) -> bool:
@@ -231,6 +268,9 @@ def _change(statement: Statement) -> Token | None:
     changes = [at for at, token in enumerate(clause.tokens) if token.tag in CHANGES]
     for at in changes:
         before = clause.tokens[max(0, at - 3) : at]
+        if clause.tokens[at].word.startswith(_EVERYDAY) and not (statement.figures or statement.place.steps):
+            if not any(token.tag in ("channel", "series") for token in (*before, *clause.tokens[at : at + 3])):
+                continue
         known = any(t.tag in ("from", "than") or (t.tag == "past" and t.value != "verb") for t in before[-2:])
         if not known or ("fate" in clause.tags and len(changes) == 1):  # "recovers from the recent dip"
             definite = any(token.word in ("the", "this", "that") for token in before[-2:])
@@ -241,8 +281,18 @@ def _change(statement: Statement) -> Token | None:
         return side._replace(tag="rank")
     if sizes and sizes[0].sign:
         return Token("move" if not statement.place.steps else "rank", "up" if sizes[0].sign > 0 else "down", "")
+    if (sign := clause.first("sign")) and any(
+        t.tag == "trend" or t.word == "outlook" for t in (*clause.tokens, *statement.label)
+    ):
+        return sign._replace(tag="move")
+    if (fate := clause.first("fate")) and fate.value == "ease" and not changes and "trend" not in clause.tags:
+        return Token("move", "down", fate.word)  # "sales will ease", unlike "growth will ease"
+    ends = {figure.role: figure.low for figure in statement.figures if figure.low is not None}
+    if "from" in ends and "to" in ends and clause.tags.isdisjoint(("hold", "cycle", "between")):
+        return Token("move", "up" if ends["to"] > ends["from"] else "down", "")
     if clause.tags.isdisjoint(PREDICATES):
-        return next((token for token in statement.label if token.tag in CHANGES), None)
+        kinds = CHANGES if sizes or not statement.figures else ("move", "jolt")  # "High: 650" is a level
+        return next((token for token in statement.label if token.tag in kinds), None)
     return None
 
 
@@ -256,15 +306,25 @@ def _inherit(statement: Statement, previous: Statement, elliptic: bool) -> None:
             shares_time = bool(same_way and (adds_figure or (elliptic and not found)))
         else:  # "on Friday, visits double and orders triple"
             shares_time = previous.eventful and statement.change is not None
-        subjectless = clause.tokens[0].tag in PREDICATES | {"present"} and previous.clause.tokens[0].tag in TIMES
-        if shares_time or (subjectless and clause.link == "and"):
+        if shares_time:
             statement.place, statement.eventful = previous.place, previous.eventful
-    if elliptic and statement.change is None and any(figure.role != "level" for figure in found):
+    if elliptic and statement.change is None and any(figure.role != "level" and figure.high != 0 for figure in found):
         statement.change = previous.change
     if elliptic and (statement.place.steps or not previous.place.steps):
         statement.extreme = previous.clause.first("extreme")
     if "channel" not in clause.tags and (clause.tokens[0].tag in PREDICATES or elliptic):
         statement.foreign |= previous.foreign
+
+
+def _shares_subject(clause: Clause, previous: Clause) -> bool:
+    """Whether a time is the subject of both, as in "Sunday is quiet but still above average"."""
+    subject = next((token for token in previous.tokens if token.tag != "article"), None)
+    opening = next(
+        (token for token in clause.tokens if token.word not in ("still", "also", "will", "should", "be")), None
+    )
+    if subject is None or opening is None or clause.link not in ("and", "but"):
+        return False
+    return subject.tag in TIMES and opening.tag in PREDICATES | {"present", "strength"}
 
 
 def _phase(found: list[Clause], at: int) -> Phase:

@@ -1,6 +1,7 @@
 """Tell what each number in a clause is: the size of a change, a level, a bound, or nothing to check."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from ...protocol import ForecastView
@@ -37,6 +38,7 @@ class Scale(NamedTuple):
     one_percent: float
     first: float
     last: float
+    steps: int  # of the horizon
 
     def holds(self, value: float) -> bool:
         margin = max(self.high - self.low, 0.2 * abs(self.high)) / 2
@@ -49,12 +51,15 @@ def scales(view: ForecastView) -> list[Scale]:
         low, high = min(values), max(values)
         in_percent = low >= 0 and high <= 100 and _IN_PERCENT.search(f"{name} {view.description.text}")
         one_percent = 0 if not in_percent else 0.01 if high <= 1 else 1
-        found.append(Scale(low, high, one_percent, sum(values[:width]) / width, sum(values[-width:]) / width))
+        found.append(
+            Scale(low, high, one_percent, sum(values[:width]) / width, sum(values[-width:]) / width, view.horizon)
+        )
     return found
 
 
-def with_years(tokens: list[Token], timeline: Timeline, scales: list[Scale]) -> list[Token]:
+def with_years(written: Sequence[Token], timeline: Timeline, scales: list[Scale]) -> list[Token]:
     """Read 2024 as a year, where it is near the horizon's and either no value of the series or follows "in"."""
+    tokens = list(written)
     for at, token in enumerate(tokens):
         if token.tag != "amount" or len(token.word) != 4 or not token.word.isdigit() or not timeline.year:
             continue
@@ -74,20 +79,25 @@ def figures(clause: Clause, scale: Scale, changing: bool) -> list[Figure]:
         return found
     tokens = clause.tokens
     changing |= not clause.tags.isdisjoint(CHANGES)
-    if "formula" in clause.tags and "times" in clause.tags:
+    relative = any(token.tag == "than" for token in clause.label)  # "Against the average: Monday +3, Tuesday -2"
+    if "times" in clause.tags and not clause.tags.isdisjoint(("formula", "fate")):  # "40 + 2 × CPU", "repeat ×4"
         return found
     for at, token in enumerate(tokens):
         before = [t for t in tokens[max(0, at - 8) : at] if t.tag not in _PASSED_OVER][::-1]
-        after = [t for t in tokens[at + 1 : at + 5] if t.tag != "about"]
+        after = [t for t in tokens[at + 1 : at + 6] if t.tag != "about"]
         if token.tag == "factor" and not any(t.tag in ("extreme", "cycle") for t in after[:2]):
             if size := _factor(float(token.value), float(token.value)):
                 bounded = before and before[0].tag == "side"
                 beyond = bounded and (before[0].value == "up") == (size.sign > 0)
                 found.append(size._replace(high=None) if beyond else size._replace(low=None) if bounded else size)
+        elif token.tag == "amount" and "scaling" in clause.tags and _is_multiplier(token, before):
+            found += filter(None, [_factor(token.value.low, token.value.high)])
         elif token.tag == "amount" and not _of_something_else(before, after):
-            figure = _figure(token, before, after, scale, changing)
+            figure = _figure(token, before, after, scale, changing, relative)
             if figure and (figure.role in ("size", "ratio") or _plausible(figure, scale, before)):
                 found.append(figure)
+            elif figure and figure.low and 0.5 < figure.low / (scale.steps * scale.last or 1) < 2:
+                found.append(figure._replace(statistic="total"))
     return found
 
 
@@ -100,10 +110,14 @@ def _of_something_else(before: list[Token], after: list[Token]) -> bool:
     return bool(after) and (after[0].tag in ("method", "driver", "event") or after[0].word == "off")
 
 
-def _figure(token: Token, before: list[Token], after: list[Token], scale: Scale, changing: bool) -> Figure | None:
+def _figure(
+    token: Token, before: list[Token], after: list[Token], scale: Scale, changing: bool, relative: bool
+) -> Figure | None:
     low, high, percent, sign, multiple = token.value
-    if high > 30 * max(scale.high, -scale.low):
-        low, high = low / multiple, high / multiple
+    while multiple >= 1000 and high > max(
+        4 * scale.high, -4 * scale.low, 2 * scale.steps * scale.last
+    ):  # kept in thousands
+        low, high, multiple = low / 1000, high / 1000, multiple / 1000
     if any(t.tag == "times" for t in (*before[:1], *after[:1])):
         return _factor(low, high) if not any(t.tag == "amount" for t in (*before[:2], *after[:2])) else None
     cue = before[0].tag if before else ""
@@ -111,9 +125,13 @@ def _figure(token: Token, before: list[Token], after: list[Token], scale: Scale,
     rest = [t for t in after if t.tag not in ("word", "channel")] or [Token("", None, "")]
     rates = [t for t in (*rest[: 2 if rest[0].tag in CHANGES else 1], *before[2:3]) if t.tag == "per"]
     rate = rates[0].value if rates and (rates[0] in rest or earlier in CHANGES) else ""
+    if rate and len(rest) > 1 and rest[0].tag == "per" and rest[1].tag in ("rank", "side"):  # "50 a day lower"
+        rate, rest = "", rest[1:]
     recalled = next((at for at, t in enumerate(before[:4]) if t.tag == "past" and t.value != "verb"), None)
     if recalled is not None and not percent and not any(t.tag in _LEVEL_CUES - {"from"} for t in before[recalled:]):
         return None  # "last week's 500" is no level of the horizon, but "stays at last week's 500" is
+    if percent and before and before[0].word == "within":
+        return None
     if percent and after and after[0].tag == "of":  # "60% of normal"
         if any(t.tag == "channel" for t in after[:3]):
             return Figure("ratio", low, high, True)
@@ -121,8 +139,10 @@ def _figure(token: Token, before: list[Token], after: list[Token], scale: Scale,
             return Figure("size", *sorted((abs(low - 100), abs(high - 100))), True, 1 if low > 100 else -1)
         return None
     named = [t for t in (*before[:5], *after[:2]) if t.tag in ("statistic", "extreme")]
-    statistic = STATISTICS[named[0].value] if named else None
+    statistic = STATISTICS[min(named, key=lambda t: t.value == "typical").value] if named else None
     compared = rest[0].tag in CHANGES | {"side"} and not (rest[0].tag == "jolt" and not percent and cue in ("to", "at"))
+    if low == 0 and any(t.tag == "trend" for t in before):
+        return None
     sized = (
         cue == "by"
         or compared
@@ -132,6 +152,7 @@ def _figure(token: Token, before: list[Token], after: list[Token], scale: Scale,
         or (cue == "side" and earlier == "by")
         or (changing and rate != "" and cue != "to" and not scale.low * 0.7 <= low <= scale.high * 1.5)
         or (percent and not scale.one_percent)
+        or relative
     )
     if sized:
         if not percent and low > 20 * max(scale.high, -scale.low):  # of another unit: pips, basis points
@@ -148,6 +169,10 @@ def _figure(token: Token, before: list[Token], after: list[Token], scale: Scale,
     leaves = cue == "from" or (len(after) > 1 and after[0].word in ("→", "->") and after[1].tag == "amount")
     role = "from" if leaves else "to" if cue in ("to", "reach") or earlier == "reach" else "level"
     return Figure(role, low, high, statistic=statistic)
+
+
+def _is_multiplier(token: Token, before: list[Token]) -> bool:
+    return bool(before) and before[0].tag == "by" and not token.value.percent and token.value.high < 5
 
 
 def _factor(low: float, high: float) -> Figure | None:

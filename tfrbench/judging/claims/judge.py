@@ -72,7 +72,7 @@ class _Future:
         if channel not in self._ordinary:
             self._ordinary[channel] = self._without_events(channel)
         path = self._ordinary[channel]
-        if path is None or (claim.steps and len(runs(claim.steps)) == 1):
+        if path is None or (claim.kind in ("level", "extreme") and claim.steps and len(runs(claim.steps)) == 1):
             return verdict
         again = _check(claim, channel, {channel: path})
         if again and again.miss < verdict.miss:

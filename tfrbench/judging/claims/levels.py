@@ -10,15 +10,19 @@ from .claim import Claim, Statistic
 from .figures import STATISTICS, Figure
 from .statement import Statement
 
+_NAMING = ("statistic", "extreme")
+
 
 def level_claims(statement: Statement, blank: Claim) -> Iterator[Claim]:
     clause, steps = statement.clause, statement.place.steps
-    named = statement.extreme or next((t for t in statement.label[::-1] if t.tag in ("statistic", "extreme")), None)
+    named = statement.extreme or next(
+        (t for t in statement.label[::-1] if t.tag in _NAMING or t.word in ("high", "low")), None
+    )
     for figure in statement.figures:
         if figure.role in ("size", "ratio") or (statement.negated and figure.role not in ("up", "down")):
             continue
         low, high = figure.low, figure.high
-        statistic = figure.statistic or (STATISTICS[named.value] if named and not statement.listed else None)
+        statistic = figure.statistic or (STATISTICS.get(named.value) if named and not statement.listed else None)
         if figure.role in ("up", "down"):
             statistic = _bound(statement, figure, statistic)
             low, high = (high, low) if statement.negated else (low, high)
@@ -40,7 +44,8 @@ def _bound(statement: Statement, figure: Figure, statistic: Statistic | None) ->
         return "all"
     if statistic not in (None, "typical"):
         return statistic or "typical"
-    if "hold" in tags and not statement.phase:
+    each = any(token.word in ("each", "every", "both") for token in statement.clause.tokens) and "per" not in tags
+    if ("hold" in tags and not statement.phase) or (each and statement.place.steps):
         return "all"
     moving = (change is not None and change.tag != "rank") or "reach" in tags
     return "some" if moving or statement.phase or statement.listed else "typical"

@@ -103,9 +103,25 @@ class Path:
 
     @cached_property
     def detrended(self) -> list[float]:
-        slope = (self.level[-1] - self.level[0]) / max(1, len(self.level) - 1)
-        middle = (self.horizon - 1) / 2
-        return [value - slope * (index - middle) for index, value in enumerate(self.values)]
+        """The values on a constant level: divided by the running level, or less it where that nears zero."""
+        level, half = self.level, (self.width - 1) / 2
+        if len(level) < 2:
+            return self.values
+        if self.width != self.past.season or len(level) < 3:
+            level, half = np.linspace(level[0], level[-1], len(level)).tolist(), half
+        reach = min(self.width, len(level) - 1)
+        ends = (
+            level[0] - half * (level[reach] - level[0]) / reach,
+            level[-1] + half * (level[-1] - level[-1 - reach]) / reach,
+        )
+        trend = np.interp(
+            np.arange(self.horizon), [0, *(half + np.arange(len(level))), self.horizon - 1], [ends[0], *level, ends[1]]
+        )
+        scaled = (
+            self.array * (self.mean / trend) if trend.min() > self.past.spread / 2 else self.array + self.mean - trend
+        )
+        values: list[float] = scaled.tolist()
+        return values
 
     def normal(self, indices: Sequence[int]) -> list[float]:
         """Estimates of what these steps would average without an event: from other cycles, and from their sides."""

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .clauses import TIMES, Clause
+from .path import runs
 from .timeline import Steps, Timeline
 from .times import When
 from .tokens import Token
@@ -43,7 +44,7 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
     recurring = bool(whens) and all(timeline.recurs(when) for when in whens)
     if "from" in groups and ("to" in groups or "until" in groups):
         start, stop = steps("from"), steps("to") or steps("until")
-        if start and stop:
+        if start and stop and stop[-1] >= start[0]:
             return Place(tuple(range(start[0], stop[-1] + 1)), False, "span", start)
         return Place(tuple(range(1, stop[-1] + 1)), False, "span") if stop else Place(lost=not start)
     if groups.keys() <= {"at", "than", "over"} or ("at" in groups and "by" not in groups):
@@ -62,6 +63,8 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
     found = steps(role)
     if not found:
         return Place(lost=role not in ("from", "after"))
+    if role == "by" and not _is_one_run(found):  # "by midnight" is the next one
+        found = tuple(next(run for run in runs(found) if run[0] > 1))
     if role == "by" or (recurring and not _is_one_run(found)):
         return Place(found, recurring, "by" if role == "by" else "span")
     first, last = {
@@ -97,7 +100,7 @@ def _lasting(clause: Clause, timeline: Timeline) -> Place:
 def _length(clause: Clause, timeline: Timeline) -> int:
     """The steps in "for three days", "a three-day sale" or "the week of"."""
     for before, token in pairwise(clause.tokens):
-        if token.tag == "duration" and (before.word in ("for", "a", "the") or before.tag == "lasting"):
+        if token.tag == "duration" and (before.word in ("for", "a") or before.tag == "lasting"):
             return round(token.value.first * timeline.length(token.value.unit))
     return round(timeline.length("week")) if "week" in clause.tags else 0
 
@@ -109,18 +112,26 @@ def _groups(tokens: list[Token]) -> dict[str, list[Token]]:
     for before, token in pairwise([tokens[0], *tokens]):
         if token.tag in TIMES:
             if token.tag == "span" or token.value.kind != "past":
-                groups.setdefault("at" if token.tag == "span" and role != "than" else role, []).append(token)
+                ranged = token.tag == "span" or (role == "from" and _is_range(token.value))
+                groups.setdefault("over" if ranged and role != "than" else role, []).append(token)
         elif token.tag == "onward" and before.tag in TIMES and "at" in groups:
             groups["from"] = groups.pop("at")
         elif token.tag == "to" and "from" not in groups and before.tag != "move":
             role = "at"
-        elif token.tag in ("than", "side", "alike"):
+        elif token.tag in ("than", "side", "alike", "times") or (
+            token.tag == "factor" and token.word in ("half", "twice")
+        ):
             role = "than"
         elif token.tag in ("by", "until", "to", "after", "from", "before", "over"):
             role = token.tag
         elif token.tag not in _BETWEEN and not (token.tag == "at" and before.tag in ("than", "side")):
             role = "at"
     return groups
+
+
+def _is_range(when: When) -> bool:
+    """Whether "from" opens the time itself, as in "from February to July"."""
+    return when.kind in ("weekday", "hour", "month", "date") and when.first != when.last and when.unit != "part"
 
 
 def _steps(tokens: list[Token], timeline: Timeline, last_named: Steps) -> Steps:

@@ -1,6 +1,7 @@
 """Turn a statement into claims."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from .claim import Baseline, Claim, Direction
 from .clauses import PREDICATES, Clause
@@ -17,8 +18,7 @@ _SUPERLATIVES = ("highest", "lowest", "busiest", "quietest", "strongest", "weake
 def claims_of(statement: Statement, sentence: str, names: Sequence[str], timeline: Timeline) -> Iterator[Claim]:
     if statement.place.lost:
         return
-    words = [token.word for token in (*statement.clause.tokens, *statement.label)]
-    blank = Claim(sentence=sentence, kind="trend", hedged="hedge" in statement.clause.tags or "aside" in words)
+    blank = Claim(sentence=sentence, kind="trend", hedged="hedge" in statement.clause.tags)
     relation = _relation(statement, blank, names)
     if relation:
         yield relation
@@ -73,14 +73,27 @@ def _extreme(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator
     word = clause.first("extreme")
     if word is None and clause.tags.isdisjoint(PREDICATES):
         word = next((token for token in statement.label if token.tag == "extreme"), None)
+    if (fate := clause.first("fate")) and fate.value == "stop":
+        return
+    if word and any(t.tag in ("side", "than", "from", "factor", "after", "before") for t in _before(clause, word)):
+        return  # "well under the peak"
     if word is None or not where.steps or statement.negated or (change and change.value != word.value):
         return
     if where.relation != "span" or not (change or len(where.steps) > 12):
         strength = "sharp" if word.word in _SUPERLATIVES else ""
         hours = [t.value for t in clause.tokens if t.tag == "time" and t.value.kind == "hour"]
-        each = [tuple(sorted(set(timeline.steps([hour])) & set(where.steps))) for hour in hours if len(hours) > 1]
+        each = [
+            tuple(sorted(set(timeline.steps([hour])) & set(where.steps)))
+            for hour in hours
+            if len(hours) > 1 and not where.versus
+        ]
         for steps in [steps for steps in each if steps] or [where.steps]:  # "peaks at 8:00 and 17:00" is two claims
             yield blank.but(kind="extreme", direction=word.value, steps=steps, strength="" if each else strength)
+
+
+def _before(clause: Clause, word: Token) -> list[Token]:
+    at = clause.tokens.index(word) if word in clause.tokens else 0
+    return clause.tokens[max(0, at - 3) : at]
 
 
 def _same(statement: Statement, blank: Claim) -> Iterator[Claim]:
@@ -88,15 +101,19 @@ def _same(statement: Statement, blank: Claim) -> Iterator[Claim]:
     clause = statement.clause
     if statement.change or statement.figures or statement.negated or statement.phase:
         return
-    word = clause.first("alike", "hold", "flat")
-    if word and clause.tags.isdisjoint(("cycle", "extreme", "trend", "event", "method")):
-        after = clause.tokens[clause.tokens.index(word) + 1 :][:5]
+    word = clause.first("alike", "hold", "flat") or (clause.first("fate") if "at" in clause.tags else None)
+    trailing = clause.link == "and" and word is clause.tokens[0]  # "+6% a year, in line with last year"
+    if word and not trailing and clause.tags.isdisjoint(("cycle", "extreme", "trend", "event", "method")):
+        after = clause.tokens[clause.tokens.index(word) + 1 :][:6]
         if any(t.tag in ("past", "baseline") or (t.tag == "time" and t.value.kind == "past") for t in after):
             yield blank.but(direction="same", steps=statement.place.steps, baseline=_baseline(clause))
 
 
 def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[Claim]:
-    clause, where, topic, negated = statement.clause, statement.place, statement.topic, statement.negated
+    clause, where, topic = statement.clause, statement.place, statement.topic
+    negated = statement.negated and not _goes_on(statement)
+    if not negated and (fate := clause.first("fate")) and fate.value == "continue":  # "the rise will not last"
+        negated = any(token.tag == "not" for token in _before(clause, fate))
     change = statement.change or (topic if topic and topic.tag == "move" else None)
     flat = clause.first("flat")
     brief = 0 < len(where.steps) <= max(3, timeline.length("day")) and not where.relation and not where.recurring
@@ -104,8 +121,17 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
         yield from _flat(statement, blank, flat)
         return
     if change is None:
-        if negated and "effect" in clause.tags and where.steps and (brief or statement.eventful):
+        effect = clause.first("effect")
+        ordinary = brief and not negated and not statement.figures and _ends_in_usual(clause)
+        if ordinary or (
+            effect and negated != (effect.value == "none") and where.steps and (brief or statement.eventful)
+        ):
             yield blank.but(kind="event", direction="flat", steps=where.steps)
+        elif not where.steps and _denies_trend(statement):
+            yield blank.but(direction="flat", phase=statement.phase)
+        return
+    if negated and {token.value for token in clause.tokens if token.tag == "move"} == {"up", "down"}:
+        yield blank.but(direction="flat", steps=where.steps)  # "no growth or decline"
         return
     direction = _direction(statement, change)
     bounded = any(figure.role in ("up", "down") for figure in statement.figures)
@@ -116,15 +142,21 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
         claim = claim.but(low=size.low, high=size.high, percent=size.percent)
     elif strength := clause.first("strength"):
         claim = claim.but(strength=strength.value)
-    returning = change.word.startswith(_RETURNS)
+    passing = brief and where.steps[0] > 1 and timeline.length("cycle") > 1
+    returning = change.word.startswith(_RETURNS) or any(
+        (a.tag, b.tag) == ("to", "usual") or b.word == "again" for a, b in pairwise(clause.tokens)
+    )
     if statement.eventful and not returning and statement.phase != "then" and "after" not in clause.tags:
         if where.steps or (not negated and (size or change.tag == "jolt")):
             yield claim.but(kind="event")
         elif not negated:
             yield claim.but(phase="any")
-    elif where.steps and where.relation != "by" and (change.tag != "move" or (brief and not returning)):
+    elif change.tag == "rank" and where.versus and any(token.value == "end" for token in clause.tokens):
+        yield claim.but(versus=())  # "higher at the end than at the start"
+    elif where.steps and where.relation != "by" and (change.tag != "move" or (passing and not returning)):
+        abnormal = change.tag == "jolt" or (brief and change.word not in ("high", "low"))
         compared = where.recurring or where.versus
-        yield claim.but(kind="contrast" if compared else "event" if brief or change.tag == "jolt" else "trend")
+        yield claim.but(kind="contrast" if compared else "event" if abnormal else "trend")
     elif change.tag == "jolt" and not where.steps:
         if clause.tags.isdisjoint(("cycle", "per", "usual")) and not negated:
             yield claim.but(phase="any")
@@ -132,11 +164,37 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
         yield _trend(statement, claim, timeline, returning or (flat is not None and flat.value == "late"))
 
 
+def _ends_in_usual(clause: Clause) -> bool:
+    """Reads "29 November should be an ordinary Friday"."""
+    pairs = pairwise(clause.tokens)
+    return clause.tags.isdisjoint(PREDICATES - {"alike"}) and any(
+        a.tag == "usual" and b.tag == "time" for a, b in pairs
+    )
+
+
+def _denies_trend(statement: Statement) -> bool:
+    """Reads "no real drift", "Trend: none" and "I hold the level"."""
+    clause = statement.clause
+    if not clause.tags.isdisjoint(("cycle", "extreme", "amount", "side", "fate", "event")):
+        return False
+    if effect := clause.first("effect"):
+        return effect.value == "change" and statement.negated and "channel" in clause.tags
+    if trend := clause.first("trend"):
+        return any(token.word in ("no", "zero") for token in _before(clause, trend)) or clause.link == "not"
+    if any(token.tag == "trend" for token in statement.label[-2:]):
+        return clause.tokens[0].word == "none"
+    return "hold" in clause.tags and "not" not in clause.tags and any(t.word == "level" for t in clause.tokens)
+
+
 def _direction(statement: Statement, change: Token) -> Direction:
     """Where the series goes, once "will reverse" or "will stop" has had its say."""
     clause, fate = statement.clause, statement.clause.first("fate")
     direction: Direction = change.value
-    if fate is None or fate.value == "continue":
+    if change.tag != "rank" and [token.word for token in clause.tokens[-2:]] in (["will", "end"], ["to", "end"]):
+        return ""  # "the growth will end"
+    if fate is None or fate.value == "continue" or fate.word == change.word or _goes_on(statement):
+        return direction
+    if fate.value == "brief" and statement.place.steps:
         return direction
     if fate.value != "reverse" or statement.negated or change.tag != "move":
         return ""
@@ -145,6 +203,12 @@ def _direction(statement: Statement, change: Token) -> Direction:
         if start < stop and not any(t.tag in ("article", "this", "of", "past") for t in clause.tokens[start:stop]):
             return direction
     return _OPPOSITE[direction]
+
+
+def _goes_on(statement: Statement) -> bool:
+    """Reads "no sign of the growth stopping" as growth."""
+    fate = statement.clause.first("fate")
+    return fate is not None and fate.value in ("stop", "slow", "reverse") and "not" in statement.clause.tags
 
 
 def _trend(statement: Statement, claim: Claim, timeline: Timeline, turning: bool) -> Claim:
@@ -172,7 +236,7 @@ def _flat(statement: Statement, blank: Claim, word: Token) -> Iterator[Claim]:
     if statement.figures and (statement.size or statement.figures[0].role == "ratio"):  # "a steady 2% a week"
         if word.value == "adjective":
             return
-    if "cycle" in clause.tags and not blank.hedged and clause.first("cycle", "flat") is not word:
+    if "cycle" in clause.tags and clause.first("cycle", "flat") is not word:
         return  # "the pattern is unchanged"
     phase = statement.phase or ("then" if word.value == "late" else "")
     steps = where.steps if where.relation != "by" else ()

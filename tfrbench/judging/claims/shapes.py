@@ -15,7 +15,9 @@ def check_level(claim: Claim, path: Path) -> Verdict:
     figure = max(abs(end) for end in (low, high) if abs(end) < _INFINITE)
     tolerance = max(min(0.04 * figure, 0.5 * past.spread), 0.1 * past.spread, min(_rounding(figure), past.spread))
     if claim.statistic == "total":
-        tolerance = max(tolerance, 0.05 * figure)
+        tolerance = max(tolerance, 0.03 * figure)
+    elif claim.statistic == "all" and (claim.low is None or claim.high is None):  # a bound is no estimate
+        tolerance /= 2
     distance, evidence = min(
         (max(low - least, most - high, 0), f"{what} is {shown(least)}" + (f" to {shown(most)}" if most > least else ""))
         for what, least, most in _statistics(claim, path)
@@ -42,7 +44,8 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
     found = {}
     if statistic == "all":
         yield "the range", min(values), max(values)
-        if claim.low is not None and claim.high is not None and season > 1:  # a band for the level, not for each step
+        swing = max(path.past.pattern) - min(path.past.pattern)
+        if claim.low is not None and claim.high is not None and claim.high - claim.low < 0.7 * swing:  # of the level
             levels = [path.adjusted[index] for index in indices] if claim.steps else path.level
             yield "the level's range", min(levels), max(levels)
             if claim.steps:
@@ -54,13 +57,17 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         yield f"it runs from {shown(min(values))} to {shown(max(values))}, so the nearest", nearest, nearest
     if statistic in ("typical", "mean", "total"):
         found |= {"the mean": mean(values), "the median": sorted(values)[len(values) // 2]}
-    if statistic == "total":
+    summed = claim.low is not None and claim.high is not None and claim.low > 2.5 * max(path.past.values) > 0
+    if statistic == "total" or (summed and statistic not in ("max", "min")):
         found |= {"the total": sum(values), "the first cycle's total": sum(values[:width])}
+        found |= {"the last cycle's total": sum(values[-width:])}
     if statistic == "start":
         found |= {"the first value": values[0], "the first cycle's mean": mean(values[:width])}
         found |= {"the history's last value": path.past.values[-1], "the recent level": path.past.recent}
     if statistic == "end" or (statistic == "typical" and len(values) > 1):
         found |= {"the last cycle's mean": mean(values[-width:])}
+    if statistic == "end" and width >= 24:  # "climbs to 65" may be said of each day
+        found |= {"the last cycle's peak": max(values[-width:]), "the last cycle's trough": min(values[-width:])}
     if statistic == "end":
         found |= {"the last value": values[-1], "the last level": path.adjusted[indices[-1]]}
     if statistic in ("max", "min"):
@@ -104,13 +111,17 @@ def _views(path: Path, indices: list[int]) -> Iterator[tuple[list[float], list[i
     if 1 < season <= path.horizon // 2 and len(runs(indices)) > 1 and len(phases) < season:
         medians = [sorted(path.detrended[phase::season]) for phase in range(season)]
         yield [values[len(values) // 2] for values in medians], phases
-    elif 1 < season <= path.horizon // 2 and len(runs(indices)) == 1:
+    elif 1 < season <= path.horizon // 2 and len(runs(indices)) == 1 and _stands_out(path.adjusted, path):
         yield path.adjusted, indices
     cycles = sorted({index // season for index in indices})
     if season >= 24 and len(phases) < season / 2 and len(cycles) * season < path.horizon:  # "Sunday's peak is at 2 pm"
         start = max(0, indices[0] - season // 2)
         yield path.values[start : start + season], [index - start for index in indices if index < start + season]
     yield path.values, indices
+
+
+def _stands_out(values: list[float], path: Path) -> bool:
+    return max(values) - min(values) > 3 * path.past.noise
 
 
 def _extreme_miss(claim: Claim, values: list[float], indices: list[int]) -> Miss:

@@ -32,8 +32,9 @@ class Statement:
     def negated(self) -> bool:
         """Whether a "not" stands before the clause's first predicate or figure."""
         denied = False
+        passed = ("hold", "fate", "extreme") if "side" in self.clause.tags else ("hold", "fate")
         for token in self.clause.tokens:
-            if token.tag == "amount" or (token.tag in PREDICATES and token.tag not in ("hold", "fate")):
+            if token.tag == "amount" or (token.tag in PREDICATES and token.tag not in passed):
                 break
             denied = token.tag == "not" or (denied and token.tag != "join")
         return denied != (self.clause.link == "not")

@@ -73,10 +73,13 @@ def is_foreign(clause: Clause, label: list[Token], count: int) -> bool:
 
 
 def without_other_subjects(clause: Clause) -> Clause:
-    """Drop the adjective in "higher prices" and "growing uncertainty"."""
-    if clause.tags.isdisjoint(_OTHER):
+    """Drop the adjective in "higher prices", "growing uncertainty", "a lower rate" and "a smaller peak"."""
+    if clause.tags.isdisjoint(_OTHER) and "rank" not in clause.tags:
         return clause
-    following = [*(token.tag for token in clause.tokens[1:]), ""]
-    pairs = zip(clause.tokens, following, strict=True)
-    kept = [token for token, tag in pairs if token.tag not in PREDICATES or tag not in _OTHER]
+    kept = [
+        token
+        for token, following in pairwise([*clause.tokens, clause.tokens[-1]._replace(tag="")])
+        if not (token.tag in PREDICATES and following.tag in _OTHER)
+        if not (token.tag == "rank" and (following.tag in ("pace", "extreme") or following.word == "rate"))
+    ]
     return Clause(clause.link, kept, clause.label, clause.tense)

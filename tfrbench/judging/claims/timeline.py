@@ -6,9 +6,8 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
 
-import numpy as np
-
 from ...protocol import ForecastView
+from .path import runs
 from .times import When
 
 _HOUR, _DAY = 3600, 86_400
@@ -30,7 +29,6 @@ _MOVABLE = {
     "labor day": (9, 1, 0, 0),
     "memorial day": (5, 25, 0, 0),
 }
-_RECURRING = ("weekday", "hour", "month")
 
 Steps = tuple[int, ...]
 
@@ -41,12 +39,18 @@ class Timeline:
     def __init__(self, view: ForecastView) -> None:
         self.horizon = view.horizon
         self._description = view.description
+        self._resolved: dict[When, Sequence[int]] = {}
 
     @cached_property
     def _times(self) -> list[datetime]:
         times = self._description.horizon_times
         moments = [] if times is None else times.tolist()
         return moments if all(isinstance(moment, datetime) for moment in moments) else []
+
+    @property
+    def has_many_cycles(self) -> bool:
+        """Whether the season can be told from the trend in the horizon alone. Hours have a weekly season too."""
+        return 3 * self._description.season <= self.horizon and not 0 < self._spacing < _DAY
 
     @property
     def year(self) -> int:
@@ -76,7 +80,7 @@ class Timeline:
         if not self._spacing:
             return season if (unit, season) in (("week", 7), ("week", 5), ("day", 24), ("year", 12), ("year", 4)) else 1
         steps = _SECONDS[unit] / self._spacing * (5 / 7 if self._skips_weekends and unit != "day" else 1)
-        return float(np.round(steps)) if steps > 0.85 else steps
+        return round(steps) if steps > 0.85 else steps
 
     def steps(self, whens: Sequence[When]) -> Steps:
         """Times of one kind add up ("Saturday and Sunday"); different kinds narrow ("weekday mornings")."""
@@ -105,9 +109,16 @@ class Timeline:
         return tuple(range(start[0] if start else 1, stop[-1] + 1))
 
     def recurs(self, when: When) -> bool:
-        return when.kind in _RECURRING and not (when.kind == "month" and self._spacing < _SECONDS["week"])
+        if when.kind == "month":
+            return self._spacing >= _SECONDS["week"]
+        return when.kind == "hour" or (when.kind == "weekday" and not when.unit)
 
     def _resolve(self, when: When) -> Sequence[int]:
+        if when not in self._resolved:
+            self._resolved[when] = self._find(when)
+        return self._resolved[when]
+
+    def _find(self, when: When) -> Sequence[int]:
         if when.kind == "share":
             first = min(self.horizon - 1, round(self.horizon * when.first / 100))
             return range(first + 1, max(first + 1, round(self.horizon * when.last / 100)) + 1)
@@ -125,9 +136,11 @@ class Timeline:
             days = [start + timedelta((weekday - start.weekday()) % 7 + offset) for start in starts]
             return [step for day in days for step in self._dated(_number(day), _number(day))]
         if when.kind == "weekday" and self._spacing <= _DAY:
-            return _within([moment.weekday() for moment in self._times], when)
+            steps = _within([moment.weekday() for moment in self._times], when)
+            return steps if not when.unit else (runs(steps)[int(when.unit) - 1 :] or [[]])[0]
         if when.kind == "hour" and self._spacing < _DAY:
-            return _within([moment.hour for moment in self._times], when)
+            steps = _within([moment.hour for moment in self._times], when)
+            return [step for step in steps if when.unit == f"{self._times[step - 1].minute:02}"] or steps
         if when.kind == "month":
             steps = _within([moment.month for moment in self._times], when)
             return [step for step in steps if when.unit in ("", str(self._times[step - 1].year))]

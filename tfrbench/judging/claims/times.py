@@ -10,7 +10,8 @@ from .lexicon import NUMBER_WORDS
 class When(NamedTuple):
     """`kind` says what `first` and `last` count.
 
-    weekday: Monday is 0. hour: 0 to 23. month: 1 to 12. Each may wrap round.
+    weekday: Monday is 0; `unit` may say which of them (0: the final).
+    hour: 0 to 23, with any minutes in `unit`. month: 1 to 12. Each may wrap round.
     date: YYYYMMDD, with zeros for the parts not given. year: the year.
     count: `unit`s from the start of the horizon (from 1), or from its end (from -1).
     share: percent of the horizon. holiday: the one named in `unit`. same: the time last spoken of.
@@ -49,7 +50,9 @@ _NAMED = {
         "weekend|week end": When("weekday", 5, 6),
         "weekday|workday|working day|business day|workweek|work week|working week": When("weekday", 0, 4),
         "midweek|mid week|middle of the week": When("weekday", 1, 3),
-        "early in the week|start of the week|start of each week": When("weekday", 0, 1),
+        "early in the week|start of the week|start of each week|at the start of the week|at the start of each week": When(
+            "weekday", 0, 1
+        ),
         "late in the week|end of each week": When("weekday", 3, 6),
         "morning": When("hour", 6, 11),
         "early morning|dawn|sunrise|pre dawn": When("hour", 3, 7),
@@ -70,7 +73,9 @@ _NAMED = {
         "q3": When("month", 7, 9),
         "q4": When("month", 10, 12),
         "tomorrow": When("count", 1, 1, "day"),
-        "early|early on|initially|at first|near term|short term|at the start|at the outset": When("share", 0, 34),
+        "early|early on|initially|at first|near term|short term|for now|for a while|at the start|at the outset": When(
+            "share", 0, 34
+        ),
         "first half|front half": When("share", 0, 50),
         "first third": When("share", 0, 34),
         "middle third|second third": When("share", 33, 67),
@@ -78,7 +83,7 @@ _NAMED = {
         "second half|latter half|back half|last half|later half|later|later on|latter part": When("share", 50, 100),
         "late|last third|final third|final stretch|toward the end|towards the end|near the end": When("share", 66, 100),
         "that day|that date|those day|those date|that week|that month|the day itself|on the day|that night|both day"
-        "|each of them|those two day|those three day|those hour|that weekend|that hour": When("same"),
+        "|such day|each of them|those two day|those three day|those hour|that weekend|that hour": When("same"),
         "christmas|christmas day|xmas": When("date", 1225, 1225, "holiday"),
         "christmas eve": When("date", 1224, 1224, "holiday"),
         "boxing day": When("date", 1226, 1226, "holiday"),
@@ -109,10 +114,11 @@ def _any(names: object) -> str:
 _MONTH = rf"({_any(_MONTHS)})\b\.?"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
 _YEAR = r"(?:,? ((?:19|20)\d\d)\b)?"
-_TO = r"(?: ?- ?| to | through | and | ?& ?)"
+_TO = r"(?: ?- ?| to | through | and | or | ?& ?)"
 _UNIT = rf"(?:trading |business |forecast |time )?({_any(UNITS)})s?\b"
 _COUNT = rf"(\d{{1,3}}|{_any(_COUNTS)})"
 _CLOCK = r"(\d{1,2})(?::(\d\d))?(?: ?([ap])\.?m\b\.?)?"
+_ENDS_SPAN = re.compile(r"(?:\b(?:by|until|on)|\bfrom .* to) the $")  # "by the last week" is the horizon's
 _OF_HORIZON = r"( of (?:the |my |our )?(?:horizon|forecast))?"
 
 
@@ -131,7 +137,7 @@ def _hours(found: re.Match[str]) -> When | None:
     first, first_minutes, first_half, last, last_minutes, last_half = found.groups()
     if last and first_minutes and not (last_minutes or last_half):  # "at 02:00 to 15%"
         return None
-    if (first_minutes or first_half) and ("and" in found[0] or "&" in found[0]):  # two times, not a range
+    if (first_minutes or first_half) and re.search("and|or|&", found[0]):  # two times, not a range
         return None
     if not (first_minutes or first_half or last_minutes or last_half) or max(int(first), int(last or 0)) > 24:
         return None
@@ -141,20 +147,25 @@ def _hours(found: re.Match[str]) -> When | None:
 
     shared = last_half if last and int(first) % 12 <= int(last) % 12 else None  # "5-7 pm", but not "11-2 pm"
     start = hour(first, first_half or shared)
-    return When("hour", start, hour(last, last_half) if last else start)
+    return When("hour", start, hour(last, last_half)) if last else When("hour", start, start, first_minutes or "")
 
 
 def _stretch(found: re.Match[str]) -> When | None:
     word, number, unit, of_horizon = found.groups()
     count, unit = _count(number) if number else 1, UNITS[unit]
     plural = not number and found[0].endswith("s")
-    if word in ("past", "previous", "prior", "recent") or (word == "last" and not of_horizon):
+    ends_span = _ENDS_SPAN.search(found.string, max(0, found.start() - 40), found.start())
+    if word in ("past", "previous", "prior", "recent") or (word == "last" and not of_horizon and not ends_span):
         return When("past", count, count, unit)
     if word in ("last", "final", "closing"):
         return When("share", 66, 100) if plural else When("count", -count, -1, unit)
     if plural:
         return When("share", 0, 100 if word in ("next", "coming") else 34)
     return When("count", 1, count, unit)
+
+
+def _nth_weekday(found: re.Match[str]) -> When:
+    return _NAMED[found[2]]._replace(unit=str(_ORDINALS.get(found[1], 0)))
 
 
 def _part_of_month(found: re.Match[str]) -> When | None:
@@ -204,6 +215,7 @@ for _words, _found in (
         _pattern(rf"([a-z]+) (?:{_COUNT}(?:-\d{{1,3}})?[ -]?)?(?:full )?{_UNIT}{_OF_HORIZON}", _stretch),
     ),
     (_ORDINALS, _NTH),
+    ((*_ORDINALS, "final"), _pattern(rf"({_any(_ORDINALS)}|final) ({_any(_WEEKDAYS)}|weekend)\b", _nth_weekday)),
     (
         [name + ending for name in UNITS if name not in ("value", "min", "point") for ending in ("", "s")],
         _pattern(rf"{_UNIT}[ -]{_COUNT}\b(?:{_TO}{_COUNT}\b)?(?![.,:]\d|\s?%)", _numbered_units),
@@ -218,6 +230,7 @@ for _words, _found in (
 ):
     for _word in _words:
         _AT_WORD.setdefault(_word, []).append(_found)
+TIME_WORDS = frozenset(_AT_WORD)
 
 
 def read_time(text: str, position: int, word: str, capital: bool) -> tuple[When, int] | None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .lexicon import FRACTIONS, LONGEST, NUMBER_WORDS, PHRASES, SYNONYMS
-from .times import UNITS, When, read_time
+from .times import TIME_WORDS, UNITS, When, read_time
 
 
 class Token(NamedTuple):
@@ -37,11 +37,14 @@ _PLAIN = str.maketrans('–−‑’_*`"“”', "---'      ")
 _QUOTED = re.compile(r'"([^"]{1,400})"')
 _WORD = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[^\W\d]+|[0-9]+|->|[^\s\d]")
 _FIGURE = r"[$€£¥]?([0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18})((?:\.[0-9]{1,18})?(?:e[+-][0-9]{2})?)"
-_SUFFIX = r"(?: ?(%|percent\b|per cent\b|pct\b|thousand\b|million\b|billion\b|bn\b|mn\b)|([kmb]\b))?"
+_SUFFIX = r"(?: ?(%|percent\b|per cent\b|pct\b|thousand\b|million\b|billion\b|bn\b|mn\b|cents\b|pips\b)|([kmb]\b))?"
 _AMOUNT = re.compile(rf"{_FIGURE}{_SUFFIX}(?:(?:-| - | to )[+-]?{_FIGURE}{_SUFFIX})?")
+_SPELT = re.compile(r"[a-z]+ (hundred|thousand|million|billion)\b")
 _DECADE = re.compile(r"(low|mid|high|upper)[ -]\$?([0-9]{1,5}0)s\b")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_MULTIPLES |= {"hundred": 100, "cents": 0.01, "pips": 1e-4}
 _MARKS = {",": "and", ";": "stop", ":": "label", "(": "open", ")": "close", "—": "and", "|": "stop", "…": "and"}
+_KNOWN = {*LONGEST, *NUMBER_WORDS, *TIME_WORDS, "freezing", "mid", "upper", "per", "each", "every"}
 _FILLER = {"of", "the", "per", "in", "and", "total", "count", "channel", "daily", "hourly", "avg", "rate", "num", "pct"}
 _COMMON = {"open", "high", "low", "close", "a", "value", "level", "up", "down", "in", "out", "max", "min", "total"}
 
@@ -66,7 +69,7 @@ def _names(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int]
         own |= {form for word in _words(subject.text)[:12] for form in _variants(word)}
     names: dict[tuple[str, ...], int] = {}
     if ("close",) in parts:
-        names |= dict.fromkeys([("price",), ("prices",), ("stock",), ("the", "shares")], parts.index(("close",)))
+        names |= dict.fromkeys([("price",), ("prices",), ("stock",), ("shares",)], parts.index(("close",)))
     for index, forms in enumerate(variants):
         names |= {(form,): index for form in forms if owners[form] == 1 and form not in UNITS}
     for index, words in enumerate(parts):
@@ -78,7 +81,8 @@ def _names(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int]
     return names, {words[0]: len(words) for words in sorted(names, key=len)}, frozenset(own)
 
 
-def tokenise(sentence: str, subject: Subject) -> list[Token]:
+@lru_cache(maxsize=2048)  # a window's candidate traces share most of their sentences
+def tokenise(sentence: str, subject: Subject) -> tuple[Token, ...]:
     if '"' in sentence:
         sentence = _QUOTED.sub(lambda found: _unquoted(found[1], subject), sentence)
     written = " ".join(sentence.translate(_PLAIN).split())
@@ -94,8 +98,13 @@ def tokenise(sentence: str, subject: Subject) -> list[Token]:
         start = spans[at].start()
         if start < done:
             continue
+        if word not in _KNOWN and word not in longest_name and word.isalpha():  # most words
+            tokens.append(Token("word", None, word))
+            continue
         capital = written[start].isupper()
         size = _match(names, longest_name, words, at) if word in longest_name else 0
+        if word == "shares" and tokens and tokens[-1].tag == "amount":  # a unit of the volume, not the stock
+            size = 0
         if size == 1 and word.removesuffix("s") in _COMMON and not _names_a_channel(words, at, capital):
             size = 0
         if size:
@@ -114,8 +123,12 @@ def tokenise(sentence: str, subject: Subject) -> list[Token]:
             entry = PHRASES[tuple(words[at : at + size])]
             tag = "series" if entry.tag in ("driver", "method") and word in own else entry.tag
             if tag == "thermal":  # "colder" speaks of a temperature, which may be a channel or only a driver
-                tag = "move" if "temp" in own else "driver"
-                tokens += [Token("channel", names["temp",], word)] if ("temp",) in names else []
+                tag = (
+                    "move"
+                    if "temp" in own and (len(subject.channels) == 1 or "weather" not in words[at : at + 2])
+                    else "driver"
+                )
+                tokens += [Token("channel", names["temp",], word)] if ("temp",) in names and tag == "move" else []
             token, done = Token(tag, entry.value, word, entry.past), spans[at + size - 1].end()
         elif word in _MARKS or word == "-":
             token = Token("join", _MARKS.get(word, "and"), word)
@@ -124,7 +137,7 @@ def tokenise(sentence: str, subject: Subject) -> list[Token]:
         else:
             continue
         _append(tokens, token)
-    return tokens
+    return tuple(tokens)
 
 
 def _unquoted(quoted: str, subject: Subject) -> str:
@@ -150,6 +163,8 @@ def _names_a_channel(words: list[str], at: int, capital: bool) -> bool:
     before, after = words[at - 1] if at else "", words[at + 1] if at + 1 < len(words) else ""
     if words[at] == "a":
         return capital and (at > 0 or after in (":", "will", "is", "and", "should"))
+    if words[at] in ("close", "closes") and after != "to" and before not in ("will", "should", "to", "and", "it"):
+        return True
     return capital or before == "the" or after in (":", "price", "prices", "will", "should")
 
 
@@ -171,6 +186,9 @@ def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[
             return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word]), start + len(word)
         if word == "zero" and tokens and tokens[-1].tag in ("to", "at", "about", "side", "hold", "present"):
             return Amount(0, 0), start + 4
+    if (found := _SPELT.match(text, start)) and (count := 1 if word == "a" else NUMBER_WORDS.get(word)):
+        multiple = _MULTIPLES[found[1]]
+        return Amount(count * multiple, count * multiple, multiple=multiple), found.end()
     cue = tokens[-1].tag if tokens else ""
     if word == "freezing" and cue in ("side", "to", "about"):
         return Amount(0, 0), start + len(word)
@@ -201,7 +219,7 @@ def _read_figures(text: str, start: int, tokens: list[Token]) -> tuple[Amount, i
             end = max(found.end(group) for group in (1, 2, 3, 4))
             high = low = float(whole.replace(",", "") + (decimals or "")) * _MULTIPLES.get(unit, 1)
             second_unit = None
-    percent = (unit or second_unit or "")[:1] in ("%", "p")
+    percent = (unit or second_unit) in ("%", "percent", "per cent", "pct")
     sign = 0 if before[-2:-1].isalnum() else {"+": 1, "-": -1}.get(before[-1:], 0)
     sign = -1 if tokens and tokens[-1].word in ("minus", "negative") else sign
     return Amount(min(low, high), max(low, high), percent, sign, _MULTIPLES.get(unit or second_unit, 1)), end
@@ -209,7 +227,17 @@ def _read_figures(text: str, start: int, tokens: list[Token]) -> tuple[Amount, i
 
 def _append(tokens: list[Token], token: Token) -> None:
     """Add a token, or fold it into a range with the one before: "between 4 and 6", "Monday to Friday"."""
-    last = tokens[-1] if tokens else token._replace(tag="")
+    if token.tag in ("channel", "series") and tokens and tokens[-1].word in ("more", "less"):
+        tokens[-1] = Token("rank", "up" if tokens[-1].word == "more" else "down", tokens[-1].word)
+    if token.tag not in ("amount", "time") or not tokens:
+        tokens.append(token)
+        return
+    if token.tag == "amount" and not token.value.percent:  # a comparison with a figure is a bound
+        if tokens[-1].word == "over":
+            tokens[-1] = Token("side", "up", "over")
+        elif tokens[-1].word == "than" and len(tokens) > 1 and tokens[-2].tag == "rank":
+            tokens[-2:] = [tokens[-2]._replace(tag="side")]
+    last = tokens[-1]
     link = last.word if last.tag in ("to", "until", "join") and len(tokens) > 1 else ""
     first = tokens[-2] if link else last
     ranged = link in ("to", "through", "thru", "until", "-") or (
@@ -223,7 +251,12 @@ def _append(tokens: list[Token], token: Token) -> None:
         tokens[-2:] = [Token("amount", Amount(min(ends), max(ends), token.value.percent and not signed), first.word)]
     elif token.tag == "amount" and last.word == "(" and first.tag == "time" and _are_hours(first.value, token):
         tokens[-2:] = [Token("time", When("hour", int(token.value.low), int(token.value.high) % 24), first.word), last]
-    elif token.tag == first.tag == "time" and token.value.kind == first.value.kind != "span" and (ranged or not link):
+    elif (
+        token.tag == first.tag == "time"
+        and not _is_leg(tokens, first.value)
+        and token.value.kind == first.value.kind != "span"
+        and (ranged or not link)
+    ):
         start, stop = first.value, token.value
         if start.kind in ("weekday", "hour", "month"):
             joined = Token("time", When(start.kind, start.first, stop.last), first.word)
@@ -239,3 +272,8 @@ def _are_hours(part_of_day: When, token: Token) -> bool:
     low, high = token.value.low, token.value.high
     near = (low - part_of_day.first + 2) % 24 <= (part_of_day.last - part_of_day.first + 3) % 24
     return bool(part_of_day.kind == "hour" and len(token.word) == 2 and low < high <= 24 and near)
+
+
+def _is_leg(tokens: list[Token], start: When) -> bool:
+    """In "rises 3% from week 1 to week 4", the two times are compared, and so stay apart."""
+    return start.kind == "count" and any(token.tag == "from" for token in tokens[-4:-2])
