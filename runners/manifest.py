@@ -91,7 +91,7 @@ def input_hashes(config: Config) -> dict[str, str]:
         "events.file.path": config.events.file.path if config.events.file else None,
         "forecaster.path": config.forecaster.path if uses_predictions else None,
     }
-    hashes = {key: _hash(Path(path)) for key, path in paths.items() if path and Path(path).is_file()}
+    hashes = {key: _hash(Path(path)) for key, path in paths.items() if path and Path(path).exists()}
     if config.references:
         hashes["references"] = str(RunFolder.open(config.references).manifest()["results_digest"])
     return hashes
@@ -110,5 +110,7 @@ def _selection(config: Config) -> str | None:
 
 
 def _hash(file: Path) -> str:
+    if file.is_dir():  # of predictions, with a file for each dataset
+        return hashlib.sha256("".join(map(_hash, sorted(file.glob("*.json")))).encode()).hexdigest()
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()

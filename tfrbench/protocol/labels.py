@@ -13,8 +13,8 @@ MEANINGS: Final = MappingProxyType(
     {
         REFERENCE: "Traces were picked and revised with the outcome in view. "
         "These figures describe the references; they are no evidence of forecasting skill.",
-        HELDOUT: "The forecaster was called once per window and was given nothing from after the cutoff. "
-        "These figures measure forecasting skill on these windows.",
+        HELDOUT: "One forecast per window, with no feedback and no second pick. "
+        "Where the forecaster saw nothing from after the cutoff, these figures measure its skill on these windows.",
         ASSISTED: "The forecaster was given reference reasoning that was picked by outcome. "
         "These figures show how well it follows a reference; they are no evidence of forecasting skill.",
     }
