@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfrbench.reports.intervals import bootstrap, estimate
-from tfrbench.reports.ranking import skills
+from tfrbench.protocol import HELDOUT
+from tfrbench.reports.intervals import bootstrap
+from tfrbench.reports.ranking import Result, Task, rank_rows
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,30 @@ DESIGNS = {
 HARD_DESIGNS = {"few cutoffs": Design(1, 12, persistence=0.5), "slow drift": Design(1, 75, persistence=0.9)}
 
 
+def compared_skill(design, resamples, rng, datasets):
+    """As `compare` gives it, for a forecaster whose true skill is 0.2."""
+    tasks = []
+    for _ in range(datasets):
+        baseline = np.exp(design.noise(rng) / 2)
+        mase = 0.8 * baseline * np.exp(0.3 * design.noise(rng) - 0.045)
+        result = Result({"success_rate": 1.0 * (mase < 1), "mase": mase}, {}, 1, 0, None)
+        tasks.append(Task("", "", resamples, baseline, {"model": result}))
+    (row,) = rank_rows(tasks, ["model"], HELDOUT, one_judge=False, withdrawn=set())
+    return row.figures["skill"]
+
+
 def coverage(design, trials):
     """By figure. `independent` is the textbook interval of the mean, which takes no dependence into account."""
     rng, resamples, held = np.random.default_rng(0), design.resamples(), []
     for _ in range(trials):
         noise = design.noise(rng)
         mase = np.exp(noise / 2)
-        rival = 0.8 * mase * np.exp(0.3 * design.noise(rng) - 0.045)  # 20% less error, on average
-        errors = np.array([[resamples.means(rival)]]), np.array([[resamples.means(mase)]])
         truths = {
             "mean": (resamples.mean(mase), np.exp(1 / 8)),
             "median": (resamples.median(mase), 1),
             "rate": (resamples.rate(1.0 * (noise < 0.5244)), 0.7),
-            "skill": (estimate(skills(*errors)[0], resamples.widening(mase)), 0.2),
+            "skill": (compared_skill(design, resamples, rng, datasets=1), 0.2),
+            "skill over 3 datasets": (compared_skill(design, resamples, rng, datasets=3), 0.2),
         }
         textbook = abs(mase.mean() - np.exp(1 / 8)) < 1.96 * mase.std(ddof=1) / np.sqrt(len(mase))
         held.append([*(figure.low <= truth <= figure.high for figure, truth in truths.values()), textbook])

@@ -96,6 +96,15 @@ def test_when_a_difference_is_noise_then_it_says_so_and_a_small_steady_one_is_no
     assert [row["within_noise_of"] for row in table(compare_runs([first, lucky]))] == ["lucky", "first"]
 
 
+def test_when_one_entry_is_within_noise_of_another_then_the_other_says_the_same(run):
+    shuffled = np.random.default_rng(1).permutation(NOISY[:15])
+    runs = [run(f"{factor:.2f}", records(shuffled * factor)) for factor in np.arange(1.05, 1.5, 0.02)]
+    (ranking,) = compare_runs([run("first", records(NOISY[:15])), *runs]).rankings
+    noise = {row.name: row.noise for row in ranking.rows}
+    assert 0 < len(noise["first"]) < len(runs)
+    assert noise["first"] == [name for name in sorted(noise) if "first" in noise[name]]
+
+
 def test_when_windows_are_too_few_then_no_difference_is_claimed(run):
     text = shown(print_comparison, compare_runs([run("a", records([0.5] * 5)), run("b", records([2] * 5))]))
     assert "too few to tell that from noise" in text

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.reports.folders import record, records
-from tests.reports.simulation import DESIGNS, Design, coverage
+from tests.reports.simulation import DESIGNS, HARD_DESIGNS, Design, coverage
 from tfrbench.reports.intervals import paired_difference
 
 
@@ -12,6 +12,11 @@ def test_when_windows_depend_on_each_other_then_intervals_still_hold_the_truth(n
     textbook = held.pop("independent")
     assert all(0.89 <= share <= 0.99 for share in held.values()), held
     assert (textbook < 0.85) == (name != "independent cutoffs")  # the dependence is strong enough to matter
+
+
+def test_when_errors_drift_for_longer_than_a_block_then_intervals_widen_for_it():
+    held = coverage(HARD_DESIGNS["slow drift"], trials=200)
+    assert held["mean"] > 0.77  # blocks alone hold the truth two times in three
 
 
 @pytest.mark.parametrize(("series", "by_series"), [(19, False), (20, True)])

@@ -16,7 +16,7 @@ from ..protocol import Array, Scoring
 from ..protocol.scoring import history_scales, lag, scaled
 from ..runs.records import EventRecord, WindowRecord
 from ..runs.stored_data import stored_window
-from .intervals import Estimate, bootstrap, estimate, timestamp
+from .intervals import Estimate, bootstrap, estimate, ratio_residuals, timestamp
 
 MOST_WINDOWS = 5000  # a larger run is sampled, so that the cost does not grow with it
 _DAY = 86_400
@@ -85,17 +85,16 @@ class EventTally:
             return None
         series, cutoffs, rows = zip(*(self._places[id] for id in ids), strict=True)
         resamples, sums = bootstrap(series, cutoffs, rows, seed), np.array([self._sums[id] for id in ids])
-        widening = resamples.widening(sums[:, 0, 1])
+        steps, errors, baseline_errors = sums.transpose(1, 2, 0)
+        ordinary, event = (
+            Steps(int(count.sum()), resamples.ratio(ours, count, 0), resamples.ratio(theirs, count, 0))
+            for count, ours, theirs in zip(steps, errors, baseline_errors, strict=True)
+        )
         with np.errstate(all="ignore"):
-            means = [
-                [resamples.sums(sums[:, who, kind]) / resamples.sums(sums[:, 0, kind]) for who in (1, 2)]
-                for kind in (0, 1)
-            ]
-            ordinary, event = (
-                Steps(int(sums[:, 0, kind].sum()), *(estimate(draws, widening, least=0) for draws in means[kind]))
-                for kind in (0, 1)
-            )
-            return EventDays(len(ids), self._every, event, ordinary, estimate(means[1][0] - means[0][0], widening))
+            means = [resamples.sums(errors[kind]) / resamples.sums(steps[kind]) for kind in (0, 1)]
+            residuals = [ratio_residuals(errors[kind], steps[kind]) / steps[kind].sum() for kind in (0, 1)]
+            gap = estimate(means[1] - means[0], resamples.widening(residuals[1] - residuals[0]))
+        return EventDays(len(ids), self._every, event, ordinary, gap)
 
 
 def event_steps(events: Sequence[EventRecord], series: Series, start: int, stop: int) -> Iterator[tuple[int, int]]:

@@ -15,6 +15,7 @@ DRAWS = 2000
 MANY_SERIES = 20
 FEWEST_UNITS = 10  # series, or cutoffs whose horizons don't overlap; with fewer there is no interval
 _FEWEST_BLOCKS = 3
+_MOST_CORRELATION = 0.95
 _MOST_UNITS = 500  # beyond this, neighbours are pooled, so that the cost does not grow with the run
 _Z = 1.959963984540054
 
@@ -34,6 +35,10 @@ class Estimate:
             return 0
         return 1 if self.low > 0 else -1 if self.high < 0 else 0
 
+    def __neg__(self) -> "Estimate":
+        low, high = (None if bound is None else 0 - bound for bound in (self.high, self.low))  # 0 − 0 is not −0
+        return Estimate(0 - self.value, low, high)
+
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
@@ -46,6 +51,7 @@ class Bootstrap:
     weights: Array  # (1 + DRAWS) × unit: how often each was drawn. Row 0 is the sample itself.
     blocks: float  # how many nearly independent pieces the sample holds; 0 if too few
     by_series: bool
+    length: int  # of a block, in units
 
     def sums(self, values: ArrayLike) -> Array:
         """The sum in the sample, then in each resample."""
@@ -60,9 +66,10 @@ class Bootstrap:
             return self.sums(values) / self.sums(_present(values))
 
     def widening(self, values: ArrayLike) -> float | None:
-        """By how much resamples understate the spread of a figure over these values; None if they can't tell.
+        """By how much resamples understate the spread of a figure that moves as these values' mean does.
 
-        Student's t in place of the normal, and the k ÷ (k − 1) that resampling k pieces leaves out of a variance.
+        Student's t in place of the normal, the k ÷ (k − 1) that resampling k pieces leaves out of a variance, and the
+        dependence that reaches past a block's end. None if the windows are too few to tell.
         """
         counts = np.bincount(self.unit, _present(values))
         if np.count_nonzero(counts) < FEWEST_UNITS:
@@ -70,11 +77,34 @@ class Bootstrap:
         pieces = min(self.blocks, float(counts.sum() ** 2 / (counts**2).sum()))  # a few long series count as few
         if pieces < _FEWEST_BLOCKS:
             return None
+        missed = 1.0 if self.by_series else self._missed_dependence(values)
         freedom = (pieces - 1) * (1 if self.by_series else 1.5)  # overlapping blocks know half as much again
-        return _student(freedom) / _Z * sqrt(pieces / (pieces - 1))
+        return _student(freedom) / _Z * sqrt(missed * pieces / (pieces - 1))
+
+    def _missed_dependence(self, values: ArrayLike) -> float:
+        """A mean's variance ÷ the part of it that blocks keep, if the cutoffs' residuals follow an AR(1)."""
+        column, units = np.asarray(values, dtype=np.float64), self.weights.shape[1]
+        with np.errstate(all="ignore"):
+            residuals = np.bincount(self.unit, np.where(np.isnan(column), 0, column - np.nanmean(column)), units)
+            sampled = float(np.sum(residuals[1:] * residuals[:-1]) / np.sum(residuals**2))
+        if not sampled > 0:
+            return 1.0
+        correlation = min(sampled + (1 + 3 * sampled) / units, _MOST_CORRELATION)  # a short sample understates it
+
+        def kept(length: int) -> float:
+            lags = np.arange(1, length)
+            return float(1 + 2 * np.sum((1 - lags / length) * correlation**lags))
+
+        return kept(units) / kept(self.length)
 
     def mean(self, values: ArrayLike, least: float = -inf, most: float = inf) -> Estimate | None:
         return estimate(self.means(values), self.widening(values), least, most)
+
+    def ratio(self, parts: Array, wholes: Array, least: float = -inf) -> Estimate | None:
+        """The ratio of two sums."""
+        with np.errstate(all="ignore"):
+            draws = self.sums(parts) / self.sums(wholes)
+        return estimate(draws, self.widening(ratio_residuals(parts, wholes)), least)
 
     def rate(self, hits: ArrayLike) -> Estimate | None:
         """Wilson's interval at the number of independent windows that would vary as much as the resamples do."""
@@ -95,13 +125,14 @@ class Bootstrap:
 
     def median(self, values: Array) -> Estimate | None:
         """Woodruff's interval: the uncertainty of the share below the median, read back through the quantiles."""
-        known, widening = values[_present(values)], self.widening(values)
+        known = values[_present(values)]
         if not len(known):
             return None
         middle = float(np.median(known))
-        if widening is None:
+        below = np.where(_present(values), values <= middle, np.nan)
+        if (widening := self.widening(below)) is None:
             return Estimate(middle)
-        spread = float(np.nanstd(self.means(np.where(_present(values), values <= middle, np.nan))[1:])) * widening
+        spread = float(np.nanstd(self.means(below)[1:])) * widening
         half = min(0.5, _Z * max(spread, 0.5 / sqrt(len(known))))
         low, high = np.quantile(known, [0.5 - half, 0.5 + half])
         return Estimate(middle, float(low), float(high))
@@ -124,7 +155,7 @@ def bootstrap(series: Sequence[str], cutoffs: ArrayLike, rows: ArrayLike, seed: 
     counts = np.bincount((drawn + pooled * np.arange(DRAWS)[:, None]).ravel(), minlength=DRAWS * pooled)
     weights = np.vstack([np.ones(pooled), counts.reshape(DRAWS, pooled)], dtype=np.float64)
     blocks = pooled / length if units / reach >= FEWEST_UNITS else 0
-    return Bootstrap(unit * pooled // units, weights, blocks, by_series)
+    return Bootstrap(unit * pooled // units, weights, blocks, by_series, length)
 
 
 def paired_difference(records: Iterable[WindowRecord], first: ArrayLike, second: ArrayLike, seed: int = 0) -> Estimate:
@@ -149,6 +180,24 @@ def estimate(draws: Array, widening: float | None, least: float = -inf, most: fl
         return Estimate(value)
     low, high = value + (np.quantile(resampled, [0.025, 0.975]) - value) * widening
     return Estimate(value, min(value, max(float(low), least)), max(value, min(float(high), most)))
+
+
+def relative_change(ratios: Array, widening: float | None) -> Estimate | None:
+    """A positive ratio, less 1. It is widened on a log scale, so that a ÷ b and b ÷ a agree on what is noise."""
+    logarithm = estimate(np.log(ratios), widening)
+    if logarithm is None:
+        return None
+    change = float(ratios[0]) - 1
+    if logarithm.low is None or logarithm.high is None:
+        return Estimate(change)
+    low, high = ratios[0] * np.exp(np.array([logarithm.low, logarithm.high]) - logarithm.value) - 1
+    return Estimate(change, float(low), float(high))
+
+
+def ratio_residuals(parts: Array, wholes: Array) -> Array:
+    """What each window adds to the error of Σ parts ÷ Σ wholes, up to a factor."""
+    with np.errstate(all="ignore"):
+        return np.asarray(parts - wholes * (np.nansum(parts) / (np.nansum(wholes) or 1)))
 
 
 def timestamp(moment: str) -> float:

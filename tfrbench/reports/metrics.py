@@ -11,7 +11,7 @@ import numpy as np
 from ..protocol import REFERENCE, Array
 from ..protocol.roles import PASSING_S
 from ..runs.records import WindowRecord
-from .intervals import Bootstrap, Estimate, estimate
+from .intervals import Bootstrap, Estimate, estimate, ratio_residuals, relative_change
 from .table import DIMENSIONS, STATUSES, WindowTable, read_table
 
 Figures: TypeAlias = Iterator[tuple[str, Estimate | float | None]]
@@ -89,11 +89,11 @@ def _accuracy(table: WindowTable, resamples: Bootstrap) -> Figures:
     yield "baseline_success_rate", resamples.rate(np.where(np.isnan(baseline), nan, baseline < 1))
     if scored.any():
         filled = np.where(np.isnan(baseline), nan, table.filled_mase())
-        skill = 1 - relative_error(resamples.means(filled), resamples.means(baseline))
-        yield "skill", estimate(skill, resamples.widening(filled), most=1)
-    volume, widening = resamples.sums(table["absolute_outcome"]), resamples.widening(table["absolute_outcome"])
-    yield "wape", estimate(resamples.sums(table["absolute_error"]) / volume, widening, least=0)
-    yield "bias", estimate(resamples.sums(table["error"]) / volume, widening)
+        ratios = relative_error(resamples.means(filled), resamples.means(baseline))
+        if change := relative_change(ratios, resamples.widening(ratio_residuals(filled, baseline))):
+            yield "skill", -change
+    yield "wape", resamples.ratio(table["absolute_error"], table["absolute_outcome"], least=0)
+    yield "bias", resamples.ratio(table["error"], table["absolute_outcome"])
 
 
 def _reasoning(table: WindowTable, resamples: Bootstrap) -> Figures:
@@ -141,7 +141,7 @@ def _rank_correlation(first: Array, second: Array, resamples: Bootstrap) -> Esti
     mean = resamples.means
     spread = (mean(x * x) - mean(x) ** 2) * (mean(y * y) - mean(y) ** 2)
     correlation = np.clip((mean(x * y) - mean(x) * mean(y)) / np.sqrt(spread), -1, 1)
-    return estimate(correlation, resamples.widening(x), -1, 1)
+    return estimate(correlation, resamples.widening((x - np.nanmean(x)) * (y - np.nanmean(y))), -1, 1)
 
 
 def _construction(table: WindowTable, resamples: Bootstrap) -> Figures:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..protocol import HELDOUT, REFERENCE, Array
-from .intervals import Bootstrap, Estimate, estimate
+from .intervals import Bootstrap, Estimate, estimate, ratio_residuals, relative_change
 from .metrics import ranks, relative_error
 from .table import DIMENSIONS, WindowTable
 
@@ -63,17 +63,16 @@ class Ranking:
     rows: tuple[Row, ...]
 
 
-def skills(errors: Array, baseline_errors: Array) -> Array:
-    """fev's skill. Errors are (task, model, …) and the baseline's (task, 1, …); the result is (model, …)."""
-    return np.asarray(1 - _geometric_mean(relative_error(errors, baseline_errors)))
+@dataclass(frozen=True, eq=False)
+class _Errors:
+    """An entry's MASE: a column of windows for each task, and their means as task × draw."""
 
+    columns: Sequence[Array]
+    means: Array
 
-def win_rates(errors: Array) -> Array:
-    """fev's win rate: the share of (task, other model) pairs won, a tie being half. (task, model, …) → (model, …)."""
-    tasks, models = errors.shape[:2]
-    ours = [errors[:, model : model + 1] for model in range(models)]
-    points = np.array([((own < errors) + (own == errors) / 2).sum(axis=(0, 1)) for own in ours])
-    return np.asarray((points - tasks / 2) / (tasks * (models - 1)))  # less each model's ties with itself
+    @classmethod
+    def of(cls, tasks: Sequence[Task], columns: Sequence[Array]) -> "_Errors":
+        return cls(columns, np.array([task.resamples.means(one) for task, one in zip(tasks, columns, strict=True)]))
 
 
 def average_repeats(tables: Sequence[WindowTable], costs: Sequence[float | None], label: str) -> Result:
@@ -97,44 +96,71 @@ def rank_rows(
     A `withdrawn` entry keeps its figures, but takes no rank and no win from the others.
     """
     figures = {name: dict(_means(tasks, name)) for name in names}
-    widening = _widest([task.resamples.widening(task.results[names[0]].columns["success_rate"]) for task in tasks])
-
-    def draws(column: str) -> Array:  # task × entry × draw
-        return np.array([[task.resamples.means(task.results[n].columns[column]) for n in names] for task in tasks])
-
-    def record(key: str, owners: Sequence[str], values: Array, least: float = -np.inf, most: float = np.inf) -> None:
-        for name, one in zip(owners, values, strict=True):
-            # A win rate moves in steps, which widening would leave.
-            if figure := estimate(one, 1 if widening and key == "win_rate" else widening, least, most):
-                figures[name][key] = figure
-
-    errors = draws("mase")
-    record("mase", names, _geometric_mean(errors) if len(tasks) > 1 else errors[0], least=0)
-    if label == REFERENCE:
-        accepted = draws("acceptance_rate").mean(axis=0)
-        gaps = [accepted - other for other in accepted]
-    else:
-        gaps = [-skills(errors, errors[:, other : other + 1]) for other in range(len(names))]
+    errors = {name: _Errors.of(tasks, [task.results[name].columns["mase"] for task in tasks]) for name in names}
+    for name, own in errors.items():
+        widenings = [task.resamples.widening(column) for task, column in zip(tasks, own.columns, strict=True)]
+        if mase := estimate(_geometric_mean(own.means), _pooled(widenings, _log(own.means)), least=0):
+            figures[name]["mase"] = mase
 
     places: dict[str, int] = {}
     if label == HELDOUT:
-        skill = skills(errors, np.array([[task.resamples.means(task.baseline)] for task in tasks]))
-        record("skill", names, skill, most=1)
-        standing = {name: index for index, name in enumerate(names) if name not in withdrawn}
-        if len(standing) > 1:
-            record("win_rate", list(standing), win_rates(errors[:, list(standing.values())]), 0, 1)
-        # Skill is clipped, so the error itself settles its ties.
-        merits = {name: (-skill[at, 0], float(_geometric_mean(errors[:, at, 0]))) for name, at in standing.items()}
-        places = {name: 1 + sum(other < merit for other in merits.values()) for name, merit in merits.items()}
+        baseline = _Errors.of(tasks, [task.baseline for task in tasks])
+        for name in names:
+            if change := _change(tasks, errors[name], baseline):
+                figures[name]["skill"] = -change
+        standing = {name: figures[name] for name in names if name not in withdrawn}
+        _add_win_rates(standing, errors)
         if one_judge:
-            _add_mean_ranks({name: figures[name] for name in standing})
+            _add_mean_ranks(standing)
+        # Skill is clipped, so the error itself settles its ties.
+        merits = {
+            name: [sign * own[key].value if key in own else np.inf for key, sign in (("skill", -1), ("mase", 1))]
+            for name, own in standing.items()
+        }
+        places = {name: 1 + sum(other < merit for other in merits.values()) for name, merit in merits.items()}
 
-    rows = []
-    for index, name in enumerate(names):
-        paired = {other: estimate(gap[index], widening, least=-1) for other, gap in zip(names, gaps, strict=True)}
-        others = {other: gap for other, gap in paired.items() if gap and other != name}
-        rows.append(Row(name, places.get(name), figures[name], others))
+    def gap(name: str, other: str) -> Estimate | None:
+        if label != REFERENCE:
+            return _change(tasks, errors[name], errors[other])
+        accepted = [[task.results[one].columns["acceptance_rate"] for one in (name, other)] for task in tasks]
+        return _mean([(task.resamples, a - b) for task, (a, b) in zip(tasks, accepted, strict=True)], -1, 1)
+
+    gaps = {name: {other: found for other in names if other != name and (found := gap(name, other))} for name in names}
+    rows = [Row(name, places.get(name), figures[name], gaps[name]) for name in names]
     return tuple(sorted(rows, key=lambda row: row.rank or np.inf))
+
+
+def _change(tasks: Sequence[Task], ours: _Errors, theirs: _Errors) -> Estimate | None:
+    """The geometric mean over tasks of fev's relative error, less 1. Against seasonal naive it is minus the skill."""
+    ratios = relative_error(ours.means, theirs.means)
+    pairs = zip(tasks, ours.columns, theirs.columns, strict=True)
+    widenings = [task.resamples.widening(ratio_residuals(first, second)) for task, first, second in pairs]
+    return relative_change(_geometric_mean(ratios), _pooled(widenings, _log(ratios)))
+
+
+def _mean(columns: Sequence[tuple[Bootstrap, Array]], least: float, most: float) -> Estimate | None:
+    means = np.array([resamples.means(column) for resamples, column in columns])
+    widenings = [resamples.widening(column) for resamples, column in columns]
+    return estimate(means.mean(axis=0), _pooled(widenings, means), least, most)
+
+
+def _pooled(widenings: Sequence[float | None], draws: Array) -> float | None:
+    """The widening of a mean over tasks: each task's counts by its share of the variance. `draws` is task × draw."""
+    if None in widenings:
+        return None
+    variances = np.where(np.isfinite(draws), draws - np.nan_to_num(draws[:, :1]), 0).var(axis=1)
+    squares = np.array(widenings, dtype=np.float64) ** 2
+    return float(np.sqrt(np.average(squares, weights=variances if variances.any() else None)))
+
+
+def _add_win_rates(figures: Mapping[str, dict[str, Estimate]], errors: Mapping[str, _Errors]) -> None:
+    """fev's: the share of (task, other entry) pairs won, a tie being half. It moves in steps, so it is not widened."""
+    for name, own in figures.items():
+        ours, others = errors[name].means, np.array([errors[other].means for other in figures if other != name])
+        if len(others):
+            rates = ((ours < others) + (ours == others) / 2).mean(axis=(0, 1))
+            if rate := estimate(rates, None if own["success_rate"].low is None else 1):
+                own["win_rate"] = rate
 
 
 def _columns(table: WindowTable, label: str) -> Iterator[tuple[str, Array]]:
@@ -160,9 +186,7 @@ def _means(tasks: Sequence[Task], name: str) -> Iterator[tuple[str, Estimate]]:
         if len(known) == 1 and key.endswith("_rate"):
             figure = known[0][0].rate(known[0][1])
         else:
-            means = np.mean([resamples.means(column) for resamples, column in known], axis=0)
-            widening = _widest([resamples.widening(column) for resamples, column in known])
-            figure = estimate(means, widening, *_BOUNDS.get(key, (0, 1)))
+            figure = _mean(known, *_BOUNDS.get(key, (0, 1)))
         if figure:
             yield key, figure
         if key in JUDGED:
@@ -185,14 +209,14 @@ def _add_mean_ranks(figures: Mapping[str, dict[str, Estimate]]) -> None:
             own["mean_rank"] = Estimate(float(mean_rank))
 
 
-def _widest(widenings: Sequence[float | None]) -> float | None:
-    known = [widening for widening in widenings if widening is not None]
-    return max(known) if len(known) == len(widenings) else None
+def _log(values: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
 
 
 def _geometric_mean(values: Array) -> Array:
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.exp(np.log(values).mean(axis=0)))
+    """Over the first axis. One task's figure is kept to the last digit."""
+    return np.asarray(values[0] if len(values) == 1 else np.exp(_log(values).mean(axis=0)))
 
 
 def _mean_of_known(columns: Sequence[Array]) -> Array:
