@@ -24,6 +24,8 @@ from .settings import MAX_CHANNELS, DatasetSettings
 from .tables import from_frame
 from .times import parse_times
 
+_FIELDS = ("item_id", "start", "target", "freq")
+
 
 @dataclass(frozen=True)
 class _Entry:
@@ -43,7 +45,7 @@ def read_tsf(content: bytes, path: Path, settings: DatasetSettings) -> Reading:
     types = [tag[-1].lower() for tag in tags if tag[0].lower() == "@attribute"]
     if "@data" not in stated or not types:
         raise UserError(f"{source} lacks the @attribute and @data lines of a Monash .tsf file. Fetch it again.")
-    entries = []
+    entries: list[_Entry] = []
     for row, line in (found for found in lines if not found[1].startswith("@")):
         *fields, listing = line.split(":")
         if len(fields) != len(types):
@@ -144,9 +146,6 @@ def _records(text: str, source: str) -> Iterator[tuple[int, dict[str, Any]]]:
         row, at = row + text.count("\n", at, end), end
 
 
-_FIELDS = ("item_id", "start", "target", "freq")
-
-
 def _unnested(table: pd.DataFrame, source: str) -> pd.DataFrame:
     """fev's layout has a row for each series, with its times and values as lists."""
     nested = [name for name in table.columns if isinstance(table[name].iloc[0], list | np.ndarray)]
@@ -208,12 +207,11 @@ def _reading(
     zone = (settings.timezone or "UTC") if dated else "UTC"
     frequency = _frequency(stated, source, settings) if dated else Frequency("step")
     starts = _starts(entries, source, settings) if dated else np.zeros(len(entries), "datetime64[s]")
-    lengths = pd.Series([len(entry.values) for entry in entries]).groupby(starts.view(np.int64)).max()
-    calendars = {
-        n: frequency.times(np.datetime64(n, "s"), np.arange(most), zone) for n, most in lengths.to_dict().items()
-    }
+    calendars: dict[np.datetime64, Times] = {}
     series, seen = [], Counter[str]()
-    for entry, start in zip(entries, starts.view(np.int64).tolist(), strict=True):
+    for entry, start in zip(entries, starts, strict=True):
+        if len(calendars.get(start, ())) < len(entry.values):
+            calendars[start] = frequency.times(start, np.arange(len(entry.values)), zone)
         times = calendars[start][: len(entry.values)]
         if entry.values.shape[1] != width:
             raise UserError(
@@ -223,9 +221,11 @@ def _reading(
             raise UserError(f"{source}, row {entry.row}: the series runs past the year 9999. Check dataset.frequency.")
         seen[entry.id] += 1
         name = entry.id if seen[entry.id] == 1 else f"{entry.id} (row {entry.row})"
-        rows = np.broadcast_to(entry.row, len(times))
+        rows = np.broadcast_to(np.int32(entry.row), len(times))
         series.append(RawSeries(name, times, entry.values[:, picked], no_flags(len(times)), rows))
-    notes = () if dated else ("There are no dates, so rows count as steps. dataset.start would date them.",)
+    notes: tuple[str, ...] = (
+        () if dated else ("There are no dates, so rows count as steps. dataset.start would date them.",)
+    )
     if repeated := [name for name, count in seen.items() if count > 1]:
         notes += (f"Several entries are called {listed(repeated)}; each is a series of its own.",)
     steps = int(clean(horizon)) if clean(horizon).isdecimal() else None
@@ -249,5 +249,7 @@ def _starts(entries: Sequence[_Entry], source: str, settings: DatasetSettings) -
     written = pd.Series([entry.start for entry in entries], [entry.row for entry in entries], name="start")
     starts = parse_times(written, source, settings.date_format, settings.timezone)
     if np.isnat(starts).any():
-        raise UserError(f"{source}, row {entries[np.isnat(starts).argmax()].row}: this series has no start. Add one.")
+        raise UserError(
+            f"{source}, row {entries[int(np.isnat(starts).argmax())].row}: this series has no start. Add one."
+        )
     return starts

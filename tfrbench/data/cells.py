@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 from numbers import Number
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 Kind: TypeAlias = Literal["blank", "number", "date", "text"]
 
@@ -25,7 +27,8 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"""(?ix) (?:[a-z]{{3,9}},?\s+)?
     (?: \d{{4}}([-/.])\d\d?\1\d\d? | \d\d?([-/.])\d\d?\2\d\d(?:\d\d)? | \d{{4}}[-/m]\d\d? | \d\d?[-/]\d{{4}}
-      | \d{{8}}(?=[t\ ]\d\d:?\d\d) | \d{{4}}[-\ ]?(?:q[1-4]|w\d\d?) | q[1-4][-\ /]?\d{{4}} | \d{{4}}年\d\d?月(?:\d\d?日)?
+      | \d{{8}}(?=[t\ ]\d\d:?\d\d) | \d{{4}}[-\ ]?(?:q[1-4]|w\d\d?) | q[1-4][-\ /]?\d{{4}}
+      | \d{{4}}年\d\d?月(?:\d\d?日)?
       | (?:\d\d?(?:st|nd|rd|th|\.)?[-\ /]?)?{_MONTH}[-\ /,]*\d{{2,4}} | \d{{4}}[-\ ]{_MONTH}(?:[-\ ]\d\d?)?
       | {_MONTH}\s\d\d?(?:st|nd|rd|th)?,?\s\d{{4}} )
     (?:[t\ ,_]+\d\d?:?\d\d.*)?"""
@@ -60,6 +63,18 @@ def column_kind(column: pd.Series) -> Kind:
     """What the first filled cells of a column are."""
     found = usual_kind(column.iloc[:20].tolist())
     return found if found != "blank" else usual_kind(column.dropna().unique()[:20].tolist())
+
+
+def factorize(column: pd.Series) -> tuple[NDArray[Any], pd.Index]:
+    """Each cell's place among the distinct cells, or -1 if it is blank; and those cells."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return pd.factorize(column)
+    codes, cells = column.cat.codes.to_numpy(), column.cat.categories
+    used = np.zeros(len(cells) + 1, bool)
+    used[codes] = True
+    if used[:-1].all():
+        return codes, cells
+    return np.append(np.cumsum(used[:-1]) - 1, -1)[codes], cells[used[:-1]]
 
 
 def clean(cell: object) -> str:

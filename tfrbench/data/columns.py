@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import UserError
-from .cells import TIME_WORDS, Kind, clean, words
+from .cells import TIME_WORDS, Kind, clean, factorize, words
 from .files import listed
 from .numbers import parse_numbers
 from .times import Integers
@@ -77,7 +77,7 @@ def find_time(table: pd.DataFrame, kinds: Mapping[str, Kind], given: str | None,
         for rest in (("month", "day"), ("month",), ("quarter",), ("week",)):
             if all(part in by_name for part in rest):
                 return [by_name[part] for part in ("year", *rest)] + (clocks + hours)[: "day" in rest]
-    return [name for name in named if is_calendar(name) or len(words(name)) < 3 and words(name)[0] == "time"][:1]
+    return [name for name in named if is_calendar(name) or words(name)[0] == "time"][:1]
 
 
 def time_texts(table: pd.DataFrame, names: Sequence[str], source: str) -> pd.Series:
@@ -100,7 +100,7 @@ def time_texts(table: pd.DataFrame, names: Sequence[str], source: str) -> pd.Ser
     return (texts if clock is None else texts + " " + clock).rename(" + ".join(names))
 
 
-def find_ids(table: pd.DataFrame, kinds: Mapping[str, Kind], times: Integers | None) -> list[str]:
+def find_ids(table: pd.DataFrame, kinds: Mapping[str, Kind], times: pd.Series | None) -> list[str]:
     """A conventional id, or else the fewest columns that tell apart the rows that share a time."""
     by_name = {name.lower(): name for name in kinds}
     if conventional := [by_name[name] for name in _SERIES_IDS[:3] if name in by_name]:
@@ -108,21 +108,24 @@ def find_ids(table: pd.DataFrame, kinds: Mapping[str, Kind], times: Integers | N
     labels = [name for name, kind in kinds.items() if (kind == "text" and not is_flag(name)) or is_id(name)]
     if not labels or times is None:
         return [by_name[name] for name in _SERIES_IDS if name in by_name][:1]
-    keys, distinct = pd.factorize(times)
+    keys, distinct = factorize(times)
     count, chosen = len(distinct), list[str]()
-    coded = {name: pd.factorize(table[name], use_na_sentinel=False) for name in labels}
-    sizes = {name: len(values) for name, (_, values) in coded.items() if 2 * len(values) <= len(table)}
+    coded = {name: factorize(table[name]) for name in labels}
+    most = len(table) if count <= 2 else len(table) / 2  # beyond that, a column numbers the rows
+    sizes = {name: len(values) for name, (_, values) in coded.items() if 0 < len(values) <= most}
     if count == len(table):
-        return [name for name in sizes if name.lower() in _SERIES_IDS or (is_id(name) and sizes[name] == 1)][:1]
+        named = (name for name in sizes if name.lower() in _SERIES_IDS or (is_id(name) and sizes[name] == 1))
+        return sorted((name for name in named if not table[name].hasnans), key=str.lower)
     while sizes and count < len(table):
-        trials = {name: pd.factorize(keys * size + coded[name][0]) for name, size in sizes.items()}
-        best = max(trials, key=lambda name: (len(trials[name][1]), is_id(name), -sizes[name]))
-        gained = len(trials[best][1]) - count
-        if gained <= (0 if is_id(best) else count / 20):  # a remark beside one repeated row makes no series
+        counts = {name: _count_distinct(_paired(keys, coded[name][0], size)) for name, size in sizes.items()}
+        best = max(counts, key=lambda name: (counts[name], is_id(name), -sizes[name]))
+        if counts[best] - count <= (
+            0 if is_id(best) else count / 20
+        ):  # a remark beside one repeated row makes no series
             break
-        keys, count = trials[best][0], count + gained
+        keys, count = _paired(keys, coded[best][0], sizes.pop(best)), counts[best]
+        keys = keys if keys.max() < 2**31 else pd.factorize(keys)[0]
         chosen.append(best)
-        del sizes[best]
     return sorted(chosen, key=str.lower)
 
 
@@ -130,9 +133,9 @@ def series_codes(table: pd.DataFrame, names: Sequence[str], source: str) -> tupl
     """Each row's series as a number, in order of appearance, and the ids."""
     codes, ids = np.zeros(len(table), np.int64), [""]
     for name in names:
-        part, distinct = pd.factorize(table[name])
+        part, distinct = factorize(table[name])
         merged, labels = pd.factorize(np.array([*map(clean, distinct.tolist()), ""], dtype=object))
-        part = merged[part]
+        part = merged.astype(np.int32)[part]
         if (blank := part == merged[-1]).any():
             raise UserError(
                 f"{source}, row {table.index[blank.argmax()]}: {name!r} is empty, so the row has no series. "
@@ -141,23 +144,24 @@ def series_codes(table: pd.DataFrame, names: Sequence[str], source: str) -> tupl
         if name == names[0]:
             codes, ids = part, list(labels[:-1])
         else:
-            codes, pairs = pd.factorize(codes * len(labels) + part)
-            ids = [f"{ids[pair // len(labels)]}/{labels[pair % len(labels)]}" for pair in pairs]
+            codes, pairs = pd.factorize(_paired(codes, part, len(labels)), size_hint=1024)
+            ids = [f"{ids[old]}/{labels[new - 1]}" for old, new in zip(*np.divmod(pairs, len(labels) + 1), strict=True)]
     if len(set(ids)) < len(ids):
         raise UserError(f"{source}: two series get one id when {listed(list(names))} are joined by '/'. Rename one.")
     return codes, ids
 
 
-def measured(kinds: Mapping[str, Kind], long: bool) -> list[str]:
+def measured(kinds: Mapping[str, Kind], ids: Sequence[str]) -> list[str]:
     """The columns of numbers, less row numbers, calendar fields and flags."""
     numbers = [name for name, kind in kinds.items() if kind == "number"]
     by_name = {name.lower(): name for name in numbers}
-    if target := by_name.get("y", by_name.get("target")):
-        if long or "x" not in by_name:
-            return [target]
+    if "y" in by_name and "x" not in by_name:  # Nixtla's and Prophet's layout
+        return [by_name["y"]]
+    if "target" in by_name and ids in (["item_id"], ["id"]):  # AutoGluon's and fev's
+        return [by_name["target"]]
     counters = {"index", "id", "row", "unnamed: 0", "#"} | ({"column_1"} if "column_2" not in kinds else set())
     kept = [name for name in numbers if name.lower() not in counters and not is_calendar(name) and not is_flag(name)]
-    return [name for name in kept if not (long and is_id(name))] or kept or numbers
+    return [name for name in kept if not (ids and is_id(name))] or kept or numbers
 
 
 def are_channels(names: Sequence[str]) -> bool:
@@ -182,10 +186,28 @@ def is_calendar(name: str) -> bool:
     return not re.search(r"\d", name) and bool(words(name)) and set(words(name)) <= _CALENDAR_WORDS
 
 
+def _paired(keys: Integers, codes: Integers, size: int) -> Integers:
+    """A number for each pair of key and code, where a code runs from -1 to `size` - 1."""
+    paired: Integers = np.multiply(
+        keys, size + 1, dtype=np.int32 if (int(keys.max()) + 1) * (size + 1) < 2**31 else int
+    )
+    paired += codes
+    paired += 1
+    return paired
+
+
+def _count_distinct(keys: Integers) -> int:
+    if (room := int(keys.max()) + 1) > 16 * len(keys):
+        return len(pd.unique(keys))
+    seen = np.zeros(room, bool)
+    seen[keys] = True
+    return int(np.count_nonzero(seen))
+
+
 def _names_a_time(name: str) -> bool:
     return bool(set(words(name)) & TIME_WORDS) and not re.search(r"\d", name)
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    codes, distinct = pd.factorize(column)
+    codes, distinct = factorize(column)
     return pd.Series(pd.array([*map(clean, distinct), None], dtype="str")[codes], column.index)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,11 +19,15 @@ from .cells import kind
 from .files import as_utf8, listed
 from .header import SAMPLE_ROWS, Header, find_header
 
+_CODED = pa.dictionary(pa.int32(), pa.string())
 _SEPARATORS = ";\t|,"  # the comma last, since in a tie it is a decimal comma
 
 
 def read_delimited(content: bytes, source: str, wanted: Callable[[str], bool]) -> tuple[pd.DataFrame, Header]:
-    """The `wanted` columns, labelled by position, with trimmed cells and the file's row numbers as the index."""
+    """The `wanted` columns, labelled by position, with trimmed cells and the file's row numbers as the index.
+
+    Columns of dates and names may be categorical: a long table repeats them on every row.
+    """
     content, notes = as_utf8(content, source)
     if re.match(rb"(?i)\s*<(!doctype|html|\?xml)", content[:200]):
         raise UserError(f"{source} is a web page or XML, not a table. Download the raw file, or export it as CSV.")
@@ -32,21 +37,29 @@ def read_delimited(content: bytes, source: str, wanted: Callable[[str], bool]) -
     kept = [at for at, name in enumerate(header.names) if header.tickers or wanted(name)] or [0]
 
     # Arrow is many times faster, but knows neither ragged rows, padded quotes nor an unclosed one.
-    quoted, table = b'"' in content, None
-    irregular = quoted and (content.count(b'"') % 2 or f'{separator} "'.encode() in content)
-    if separator != " " and not irregular and not any('"' in line for line in lines[: max(header.body - 1, 0)]):
-        table = _read_with_arrow(content, separator, header, kept, quoted)
+    end, table = content.rfind(b'"') + 1, None
+    irregular = content.count(b'"', 0, end) % 2 or content.find(f'{separator} "'.encode(), 0, end) >= 0
+    start = len("".join(lines[: header.body]).encode())
+    if separator != " " and not irregular and not any(line.count('"') % 2 for line in lines[: header.body]):
+        table = _read_with_arrow(pa.py_buffer(content)[start:], separator, header, kept, quoted=end > start)
     if table is None:
         table, short = _read_row_by_row(content, separator, header, kept, source)
         if short:
             notes.append(f"{source}: row(s) {listed(short)} end early; their last columns count as missing.")
-    padding = " \t\r\n\0\xa0"
-    trimmed = [pc.utf8_trim(column, padding) for column in table.columns]
-    cells = [pc.if_else(pc.equal(c, ""), None, c) if pc.any(pc.equal(c, "")).as_py() else c for c in trimmed]
-    frame: pd.DataFrame = pa.table(cells, table.column_names).to_pandas()
-    frame.columns, frame.index = pd.Index(kept), pd.RangeIndex(header.body + 1, header.body + 1 + len(frame))
+    frame = pd.DataFrame({at: _trimmed(column) for at, column in zip(kept, table.columns, strict=True)}, copy=False)
+    frame.index = pd.RangeIndex(header.body + 1, header.body + 1 + len(frame))
     frame.attrs["separator"] = separator
     return frame, replace(header, notes=(*notes, *header.notes))
+
+
+def _trimmed(column: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    if pa.types.is_dictionary(column.type):
+        coded = column.unify_dictionaries().combine_chunks()
+        codes, cells = pd.factorize(_trimmed(pa.chunked_array([coded.dictionary])))
+        return pd.Categorical.from_codes(codes.astype(np.int32)[coded.indices], pd.Index(cells), validate=False)
+    cells = pc.utf8_trim(column, " \t\r\n\0\xa0")
+    blank = pc.equal(cells, "")
+    return pd.array(pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells, dtype="str")
 
 
 def _lines(content: bytes) -> io.TextIOWrapper:
@@ -83,15 +96,16 @@ def _rows(content: bytes, separator: str, source: str) -> Iterator[list[str]]:
         ) from None
 
 
-def _read_with_arrow(content: bytes, separator: str, header: Header, kept: list[int], quoted: bool) -> pa.Table | None:
+def _read_with_arrow(body: pa.Buffer, separator: str, header: Header, kept: list[int], quoted: bool) -> pa.Table | None:
     names = [str(at) for at in range(len(header.names))]
+    coded = {str(at): _CODED for at, found in enumerate(header.kinds) if found in ("date", "text")}
     try:
         return pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows_after_names=header.body, block_size=1 << 22),
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=pa.cpu_count() > 1),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
+                column_types=dict.fromkeys(names, pa.large_string()) | coded,
                 include_columns=[names[at] for at in kept],
                 check_utf8=False,
             ),

@@ -28,7 +28,7 @@ def fetch(settings: DatasetSettings, data_dir: Path) -> dict[Path, str]:
             more = f" Do the same for {others} more, up to {missing[-1][0]}." if others else ""
             raise UserError(
                 f"dataset={settings.name} needs {path.name}, which could not be downloaded ({_cause(error)}). "
-                f"Get {url} and save it as {path}.{more} Or set data_dir to a folder that has {folder.name}/{path.name}."
+                f"Get {url} and save it as {path}.{more} Or set data_dir to where {folder.name}/{path.name} is."
             ) from None
     return files
 

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
 from pathlib import Path
@@ -55,13 +56,12 @@ def find_files(given: str) -> tuple[list[Path], list[str]]:
 def read_bytes(path: Path) -> bytes:
     """A file's content, unzipped if it is gzip."""
     try:
-        with path.open("rb") as file:
-            zipped = file.peek(2)[:2] == b"\x1f\x8b"
-            if path.stat().st_size > MAX_BYTES:
-                raise _too_large(path)
-            if not zipped:
-                return file.read()
-            blocks, size, stream = [], 0, gzip.GzipFile(fileobj=file)
+        if path.stat().st_size > MAX_BYTES:
+            raise _too_large(path)
+        content, blocks, size = path.read_bytes(), [], 0
+        if not content.startswith(b"\x1f\x8b"):
+            return content
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
             while block := stream.read(1 << 22):
                 blocks.append(block)
                 if (size := size + len(block)) > MAX_BYTES:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..protocol import Event, Times
-from .cells import MISSING, clean
+from .cells import MISSING, clean, factorize
 from .frequency import Frequency
 
 _OFF = MISSING | {"0", "false", "no", "n", "f", "off"}
@@ -21,7 +22,7 @@ def read_flags(table: pd.DataFrame, names: Sequence[str]) -> tuple[NDArray[np.in
     """Row × column numbers, and the event's text for each number. 0 is no event."""
     flags, texts = np.empty((len(table), len(names)), np.int32), {"": 0}
     for at, name in enumerate(names):
-        codes, distinct = pd.factorize(table[name])
+        codes, distinct = factorize(table[name])
         numbers = [texts.setdefault(_text(name, cell), len(texts)) for cell in distinct.tolist()]
         flags[:, at] = np.array([*numbers, 0])[codes]
     return flags, tuple(texts)
@@ -49,14 +50,13 @@ def flag_events(
         return ()
 
     def moment(instant: np.datetime64) -> datetime:
-        naive: datetime = instant.item()
-        return naive.replace(tzinfo=UTC).astimezone(ZoneInfo(zone))
+        return datetime.fromtimestamp(int(instant.astype(np.int64)), UTC).astimezone(ZoneInfo(zone))
 
     bounds = np.append(times, frequency.times(times[-1], np.array([1]), zone))
     published, events = moment(times[0]), []
     for column in flags.T:
         edges = np.flatnonzero(np.diff(column, prepend=-1, append=-1))
-        for start, stop in zip(edges[:-1], edges[1:], strict=True):
+        for start, stop in pairwise(edges):
             if column[start]:
                 span = moment(bounds[start]), moment(bounds[stop])
                 events.append(Event(texts[column[start]], "dataset.event_columns", published, *span, series))

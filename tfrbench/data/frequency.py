@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import UserError
 from ..protocol import Times
@@ -63,13 +64,15 @@ class Frequency:
         elif self.unit == "month":
             ticks = to_local(times, zone).astype("datetime64[M]").view(np.int64)
         else:
-            days = to_local(times, zone).astype("datetime64[D]")
+            days = (to_local(times, zone).view(np.int64) // DAY).view("datetime64[D]")
             ticks, slack = days.view(np.int64), 2 * (self.count % 7 == 0)  # a holiday moves a weekly report
             if self.skips_days:
                 if not (open_days := np.is_busday(days, self.weekmask)).all():
                     return ticks, int(open_days.argmin())
                 ticks = np.busday_count(days[0], days, self.weekmask)
         ticks = ticks - ticks[0]
+        if self.count == 1 and (ticks[1:] > ticks[:-1]).all():
+            return ticks, None
         steps = (ticks + self.count // 2) // self.count
         misfit = np.abs(ticks - steps * self.count) > slack
         misfit[1:] |= steps[1:] == steps[:-1]
@@ -79,7 +82,7 @@ class Frequency:
         """The instants that lie `steps` after the instant `first`."""
         start = np.array([first], "datetime64[s]")
         if self.unit in ("second", "step"):
-            return start + (steps * self.count).astype("timedelta64[s]")
+            return (start.view(np.int64) + steps * self.count).astype("datetime64[s]")
         wall = to_local(start, zone)
         day = wall.astype("datetime64[D]")
         if self.unit == "day":
@@ -96,8 +99,7 @@ class Frequency:
         """The start of the period that each instant falls in. Weeks start on Monday."""
         wall = to_local(times, zone)
         if self.unit == "second":
-            floored: Times = times - (wall.view(np.int64) % self.count).astype("timedelta64[s]")
-            return floored
+            return (times.view(np.int64) - wall.view(np.int64) % self.count).astype("datetime64[s]")
         if self.unit == "month":
             months = wall.astype("datetime64[M]")
             starts = months - months.view(np.int64) % self.count
@@ -163,12 +165,14 @@ def infer_frequency(series_times: Sequence[Times], zone: str) -> Frequency | Non
         return Frequency("month", months)
     if usual % 7 == 0 or (usual > 1 and not (days % usual).any()):
         return Frequency("day", usual)
-    dates = np.unique(np.concatenate([to_local(times, zone).astype("datetime64[D]") for times in series_times]))
-    seen = np.bincount((dates.view(np.int64) + 3) % 7, minlength=7)
+    for looked_at in (sample, series_times):  # the rest matters only where the sample lacks a weekday
+        dates = np.unique(to_local(np.concatenate(looked_at), zone).view(np.int64) // DAY)
+        if (seen := np.bincount((dates + 3) % 7, minlength=7)).all():
+            break
     weekmask = "".join("1" if count else "0" for count in seen)
     return Frequency("day", 1, weekmask if seen[seen > 0].min() >= 2 or weekmask == _WEEKDAYS else _EVERY_DAY)
 
 
-def _commonest(gaps: Integers) -> int:
+def _commonest(gaps: NDArray[Any]) -> int:
     values, counts = np.unique(gaps, return_counts=True)
     return int(values[counts.argmax()])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..errors import UserError
 from ..protocol import Array, Times
@@ -76,7 +77,7 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     rest = _without(kinds, {*taken, *timed})
     clock = _clock(columns.time_texts(table, timed, source), source, settings) if timed else None
     if settings.id_column is None:
-        ids = columns.find_ids(table, rest, clock and clock.stamps.times.view(np.int64))
+        ids = columns.find_ids(table, rest, clock.written if clock else None)
     rest = _without(rest, set(ids))
     codes, labels = columns.series_codes(table, ids, source)
     if clock is None:
@@ -90,7 +91,7 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
         clock = _Clock(Stamps(steps.astype("datetime64[s]"), dated=False), "UTC", None, source)
     clock = _dated_by_start(clock, settings)
 
-    picked = [name for name in named if name not in (*timed, *ids)] or columns.measured(rest, long=bool(ids))
+    picked = [name for name in named if name not in (*timed, *ids)] or columns.measured(rest, ids)
     if not picked:
         raise UserError(f"{source} has no column of numbers among {listed(names, 12)}. Name one in dataset.channels.")
     one_target = len(picked) == 1 and settings.series is None
@@ -100,14 +101,16 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     left = [name for name in rest if name not in picked]
     if wide and isinstance(settings.series, tuple):
         picked, left = [name for name in rest if any(columns.matches(name, one) for one in settings.series)], []
-    elif wide:
+        if not picked:  # in a folder, another file may hold them
+            return Reading((source,), [], ("value",), "one series for each column", clock.zone, clock.stamps.dated)
+    elif wide and isinstance(settings.series, int):
         picked = picked[: settings.series]
     if not wide and len(picked) > MAX_CHANNELS:
         raise UserError(f"{source} has {len(picked):,} channels; the limit is {MAX_CHANNELS:,}. Set dataset.channels.")
 
     values, notes = _numbers(table, picked, source, settings)
     flags, flag_texts = read_flags(table, flagged)
-    whole = RawSeries("", clock.instants(codes), values, flags, table.index.to_numpy())
+    whole = RawSeries("", clock.instants(codes), values, flags, _row_numbers(table))
     notes += clock.notes()
     if left and not named:
         hint = " Flags known in advance can be dataset.event_columns." if any(map(columns.is_flag, left)) else ""
@@ -129,7 +132,7 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     layout += [f"events {listed(flagged, 3)}"] * bool(flagged)
     channels = ("value",) if wide else tuple(picked)
     reading = Reading((source,), series, channels, "; ".join(layout), clock.zone, clock.stamps.dated)
-    return replace(reading, flag_texts=flag_texts, notes=tuple(notes))
+    return replace(reading, ids=tuple(ids), flag_texts=flag_texts, notes=tuple(notes))
 
 
 def _across(
@@ -154,7 +157,7 @@ def _across(
         codes, names = np.arange(len(table)), [f"row {row}" for row in table.index]
     values, notes = _numbers(table, periods, source, settings)
     times = clock.instants(np.zeros(len(periods), np.int64))
-    rows = np.repeat(table.index.to_numpy(), len(periods))
+    rows = np.repeat(_row_numbers(table), len(periods))
     whole = RawSeries("", np.tile(times, len(table)), values.reshape(-1, 1), no_flags(values.size), rows)
     series = _trimmed(list(_split(whole, np.repeat(codes, len(periods)), names)), notes)
     if left := [name for name in rest if name not in ids]:
@@ -167,11 +170,20 @@ def _without(kinds: Mapping[str, Kind], taken: set[str]) -> dict[str, Kind]:
     return {name: kind for name, kind in kinds.items() if name not in taken}
 
 
+def _row_numbers(table: pd.DataFrame) -> NDArray[np.int32]:
+    index = table.index
+    return (
+        np.arange(index.start, index.stop, dtype=np.int32)
+        if isinstance(index, pd.RangeIndex) and index.step == 1
+        else index.to_numpy(np.int32)
+    )
+
+
 def _clock(written: pd.Series, source: str, settings: DatasetSettings) -> _Clock:
     stamps = read_stamps(written, source, settings.date_format, settings.timezone)
     if (blank := np.isnat(stamps.times)).any():
         raise UserError(
-            f"{source}, row {written.index[blank.argmax()]}: {written.name!r} is empty, so the row has no time. "
+            f"{source}, row {written.index[int(blank.argmax())]}: {written.name!r} is empty, so the row has no time. "
             "Fill it in, remove the row, or set dataset.time_column."
         )
     return _Clock(stamps, (settings.timezone or stamps.zone or "UTC") if stamps.dated else "UTC", written, source)
@@ -195,9 +207,8 @@ def _numbers(
 ) -> tuple[Array, list[str]]:
     cells = [table[name] for name in names]
     decimal = settings.decimal or decimal_mark(cells[:100], source)
-    values = np.empty((len(table), len(names)))
-    for at, column in enumerate(cells):
-        values[:, at] = parse_numbers(column, source, decimal)
+    parsed = [parse_numbers(column, source, decimal) for column in cells]
+    values = parsed[0][:, None] if len(parsed) == 1 else np.column_stack(parsed)
     fractions = decimal is None and table.attrs.get("separator") == ";" and (values % 1 > 0).any()
     doubt = f"{source}: numbers like 1.234 were read as decimals. If they are thousands, set \"dataset.decimal=','\"."
     return values, [doubt] if fractions else []

@@ -24,7 +24,8 @@ from .raw import Reading, combine
 from .regular import regularise
 from .series import Dataset, Series
 from .settings import MAX_VALUES, DatasetSettings
-from .tables import from_frame, parse_parquet, parse_table
+from .tables import from_frame, parse_parquet, parse_table, with_partitions
+from .times import DAY
 from .windows import choose_sizes, cut, usual_length, window_id
 
 __all__ = ["Collection", "default_data_dir", "load_dataset", "load_series", "load_windows", "source_files", "window_id"]
@@ -86,6 +87,10 @@ def load_series(settings: DatasetSettings, data_dir: Path | None = None) -> Coll
         if (size := size + sum(one.values.size for one in readings[-1].series)) > MAX_VALUES:
             raise UserError(f"With {path}, the data has over {MAX_VALUES:,} values, the limit. Narrow dataset.path.")
     del content
+    if settings.id_column is None and len({reading.ids for reading in readings}) > 1:
+        # A file with few rows may need fewer columns to tell its series apart, but ids must agree across files.
+        ids = {name.lower(): name for reading in readings for name in reading.ids}
+        return load_series(settings.model_copy(update={"id_column": tuple(ids[key] for key in sorted(ids))}), data_dir)
     reading = combine(readings)
     name = settings.name or _name(list(files))
     return _collect(name, replace(reading, notes=(*notes, *reading.notes)), settings)
@@ -110,9 +115,7 @@ def _locate(settings: DatasetSettings, data_dir: Path | None) -> tuple[dict[Path
         return dict.fromkeys(gift_eval_files(settings, data_dir or default_data_dir()), ""), []
     if not settings.path:
         raise UserError("dataset=file needs your data. Add dataset.path=FILE, or a folder or a glob.")
-    if settings.source == "bundled" and not (BUNDLED / settings.path).resolve().is_relative_to(BUNDLED.resolve()):
-        raise UserError(f"dataset.path has no effect on dataset={settings.name}. For your own data, add dataset=file.")
-    if settings.source == "bundled" and not (BUNDLED / settings.path).is_file():
+    if settings.source == "bundled" and BUNDLED / settings.path not in BUNDLED.iterdir():
         raise UserError(f"dataset={settings.name} has no file {settings.path}. For your own data, add dataset=file.")
     files, notes = find_files(str(BUNDLED / settings.path) if settings.source == "bundled" else settings.path)
     return dict.fromkeys(files, ""), notes
@@ -127,7 +130,7 @@ def _read(content: bytes, path: Path, settings: DatasetSettings) -> Reading:
     if extension in (".arrow", ".feather"):
         return archives.read_columnar(archives.parse_arrow(content, str(path)), path, settings)
     if extension in (".parquet", ".pq"):
-        return archives.read_columnar(parse_parquet(content, str(path)), path, settings)
+        return archives.read_columnar(with_partitions(parse_parquet(content, str(path)), path), path, settings)
     if settings.source != "download" or not settings.time_column or settings.id_column is None or not settings.channels:
         return read_layout(parse_table(content, path, settings.sheet), str(path), settings)
     # A recipe that names every column it needs is spared reading the others.
@@ -155,7 +158,8 @@ def _collect(name: str, reading: Reading, settings: DatasetSettings) -> Collecti
         raise UserError(f"{name} has no series with values left ({reading.layout}). Check dataset.channels.")
     frequency, notes = regular.frequency, [*reading.notes, *regular.notes]
 
-    season = settings.season or (gift_eval_season(frequency) if settings.source == "gift_eval" else frequency.season)
+    usual = gift_eval_season(frequency) if settings.source == "gift_eval" else _season(regular.series[0], frequency)
+    season = settings.season or usual
     steps = settings.context if isinstance(settings.context, int) else usual_length(regular.series) // 2
     if settings.season is None and steps <= season > 1:
         notes.append(f"The history is too short for a season of {season}, so there is none. dataset.season sets one.")
@@ -169,6 +173,15 @@ def _collect(name: str, reading: Reading, settings: DatasetSettings) -> Collecti
         when += f", {first.moment(0).date()} to {last.moment(-1).date()}"
     summary = f"{name}: {len(series):,} series; {reading.layout}; {when}; season {season}"
     return Collection(name, series, frequency, summary, _few(notes), reading.horizon)
+
+
+def _season(series: Series, frequency: Frequency) -> int:
+    """The frequency's own, or the length of the working day where the nights' rows were dropped."""
+    if frequency.unit != "second" or frequency.season * frequency.count != DAY:
+        return frequency.season
+    per_day = np.unique(series.local_times.astype("datetime64[D]"), return_counts=True)[1]
+    counts = np.bincount(per_day)
+    return int(counts.argmax()) if counts.max() > max(2, 0.8 * len(per_day)) else frequency.season
 
 
 def _windows(collection: Collection, settings: DatasetSettings) -> Dataset:

@@ -24,7 +24,7 @@ _MAGNITUDES = ("k", "K", "M", "B", "mn", "bn", "Mio")
 def parse_numbers(column: pd.Series, source: str, decimal: str | None = None) -> Array:
     """float64, with NaN where missing. The index holds the row numbers that a message names."""
     if pd.api.types.is_numeric_dtype(column.dtype):
-        return column.to_numpy(np.float64, na_value=np.nan)
+        return column.to_numpy(np.float64, copy=True, na_value=np.nan)
     if not isinstance(column.dtype, pd.StringDtype):  # a workbook's cells: only those typed as text need reading
         column = column.astype(object)
         typed = np.array([isinstance(cell, Number) for cell in column], dtype=bool) | column.isna().to_numpy()
@@ -35,7 +35,9 @@ def parse_numbers(column: pd.Series, source: str, decimal: str | None = None) ->
     decimal = decimal or decimal_mark([column], source)
     if decimal != ",":
         try:
-            return np.array(pa.array(column.array).cast(pa.float64()).to_numpy(zero_copy_only=False))
+            return np.require(
+                pa.array(column.array).cast(pa.float64()).to_numpy(zero_copy_only=False), requirements="W"
+            )
         except pa.ArrowInvalid:
             pass
     codes, distinct = pd.factorize(column)
@@ -72,10 +74,12 @@ def _proven_marks(texts: pa.Array) -> set[str]:
     for mark, other in (".,", ",."):
         this, that = re.escape(mark), re.escape(other)
         proofs = (
-            rf"^[^.,]*{this}(\d\d?|\d{{4,}})([^\d.,]|$)|^[^\d.,]*(0|\d{{4,}}){this}\d|\d[{that}' \x{{a0}}]\d{{3}}{this}\d"
-            rf"|\d{that}\d{{2,3}}{that}\d{{3}}(\D|$)"
+            rf"^[^.,]*{this}(\d\d?|\d{{4,}})([^\d.,]|$)",
+            rf"^[^\d.,]*(0|\d{{4,}}){this}\d",
+            rf"\d[{that}' \x{{a0}}]\d{{3}}{this}\d",
+            rf"\d{that}\d{{2,3}}{that}\d{{3}}(\D|$)",
         )
-        if pc.any(pc.match_substring_regex(texts, proofs)).as_py():
+        if pc.any(pc.match_substring_regex(texts, "|".join(proofs))).as_py():
             proven.add(mark)
     return proven
 

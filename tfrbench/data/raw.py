@@ -14,7 +14,6 @@ from ..errors import UserError
 from ..protocol import Array, Times
 from .files import listed, stem
 from .frequency import Frequency
-from .times import Integers
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -25,14 +24,14 @@ class RawSeries:
     times: Times
     values: Array
     flags: NDArray[np.int32]
-    rows: Integers
+    rows: NDArray[np.int32]
     files: NDArray[np.int32] | None = None  # None: the reading's first
 
-    def take(self, picked: NDArray[Any] | slice) -> Self:
-        files = None if self.files is None else self.files[picked]
-        return type(self)(
-            self.id, self.times[picked], self.values[picked], self.flags[picked], self.rows[picked], files
-        )
+    def take(self, picked: NDArray[Any]) -> Self:
+        """The rows at some places, or where a mask is true."""
+        at = np.flatnonzero(picked) if picked.dtype == bool else picked
+        times, values, flags = self.times.take(at), self.values.take(at, axis=0), self.flags.take(at, axis=0)
+        return type(self)(self.id, times, values, flags, self.rows[at], None if self.files is None else self.files[at])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +46,7 @@ class Reading:
     dated: bool = True
     frequency: Frequency | None = None
     horizon: int | None = None
+    ids: tuple[str, ...] = ()  # the columns that name its series
     flag_texts: tuple[str, ...] = ("",)
     notes: tuple[str, ...] = ()
 

@@ -10,13 +10,12 @@ import numpy as np
 
 from ..errors import UserError
 from ..protocol import Array, Times
-from .files import listed
 from .flags import flag_events
 from .frequency import Frequency, infer_frequency, parse_frequency
 from .raw import RawSeries, Reading
 from .series import Series
 from .settings import MAX_VALUES, DatasetSettings
-from .times import Integers, to_local
+from .times import DAY, Integers, from_local, to_local
 
 _LONGEST_CLOSURE = 4  # working days; where weekends have no rows, so short an absence is a holiday
 
@@ -45,11 +44,16 @@ def regularise(reading: Reading, settings: DatasetSettings) -> Regular:
     # A log of transactions has rows only where something happened; a meter owes one for every step.
     summed = target is not None and settings.aggregate == "sum"
     metered = source if summed and source and all(_is_regular(one, source, reading.zone) for one in found) else None
+    partial = _partial_periods(found, frequency, reading.zone) if summed and metered is None else None
     for one in found:
+        if target is None or metered is not None:
+            one = _without_repeats(one, reading, settings, tally)
         if target is not None:
             one = _resampled(one, target, metered, reading.zone, settings, tally)
-        else:
-            one = _without_repeats(one, reading, settings, tally)
+        if partial is not None:
+            short = np.isin(one.times, partial)
+            tally["partial"] += int(short.sum())
+            one = one.take(~short)
         if not len(one.times):
             continue
         if settings.missing != "drop" or target is not None:
@@ -67,7 +71,7 @@ def regularise(reading: Reading, settings: DatasetSettings) -> Regular:
 
 _NOTES = {
     "merged": "{:,} row(s) repeat an earlier time, and were combined by dataset.aggregate.",
-    "partial": "Dropped {:,} period(s) that a series' start or end covers only in part, since their sums would be short.",
+    "partial": "Dropped {:,} period(s) at a series' start or end, whose sums would be only partial.",
     "closed": "{:,} working day(s) have no row, and count as holidays: the next row is the next step.",
     "absent": "{:,} step(s) have no row, and count as missing. If nothing is due then, set dataset.missing=drop.",
     "zeros": "{:,} period(s) have no row, and sum to 0.",
@@ -153,7 +157,18 @@ def _aggregated(one: RawSeries, periods: Times, how: str) -> tuple[RawSeries, In
 
 
 def _is_regular(one: RawSeries, frequency: Frequency, zone: str) -> bool:
-    return frequency.positions(one.times, zone)[1] is None
+    """Whether the rows keep to the frequency, apart from gaps and the odd repeat."""
+    distinct = one.times[np.append(True, one.times[1:] != one.times[:-1])]
+    return len(distinct) >= 0.95 * len(one.times) and frequency.positions(distinct, zone)[1] is None
+
+
+def _partial_periods(found: list[RawSeries], target: Frequency, zone: str) -> Times | None:
+    """The weeks or months that a log starts or ends in the middle of."""
+    if target.seconds <= DAY:
+        return None
+    ends = np.array([min(one.times[0] for one in found), max(one.times[-1] for one in found)])
+    noons = to_local(ends, zone).astype("datetime64[D]") + np.array([-12, 36], "timedelta64[h]")
+    return target.floor(from_local(noons.astype("datetime64[s]"), zone), zone)
 
 
 def _resampled(
@@ -168,11 +183,12 @@ def _resampled(
     merged, counts = _aggregated(one, target.floor(one.times, zone), str(settings.aggregate))
     if metered is None:
         return merged
-    steps = _skipping_closures(metered.positions(one.times, zone)[0], metered)[0]
+    places = metered.positions(one.times, zone)[0]
+    steps = _skipping_closures(places, metered)[0]
     gaps = np.flatnonzero(np.diff(steps) > 1)
     # A period is short if the step after one of its rows, or the step before, is absent and lies inside it.
     ends, starts = np.append(gaps, len(steps) - 1), np.append(0, gaps + 1)
-    places, periods = metered.positions(one.times, zone)[0], np.repeat(np.arange(len(counts)), counts)
+    periods = np.repeat(np.arange(len(counts)), counts)
     short = np.zeros(len(counts), bool)
     for rows, direction in ((ends, 1), (starts, -1)):
         beside = target.floor(metered.times(one.times[0], places[rows] + direction, zone), zone)
@@ -211,8 +227,8 @@ def _on_grid(
     if length * one.values.shape[1] > room or length > max(100_000, 100 * len(steps)):
         at = int(np.diff(steps).argmax()) + 1
         raise UserError(
-            f"{reading.where(one, at)}: {_shown(one, at, reading)} comes {steps[at] - steps[at - 1]:,} steps ({frequency}) "
-            f"after the time before it, so series {one.id!r} would be nearly all gaps. "
+            f"{reading.where(one, at)}: {_shown(one, at, reading)} comes {steps[at] - steps[at - 1]:,} steps "
+            f"({frequency}) after the time before it, so series {one.id!r} would be nearly all gaps. "
             "Correct the time, or set dataset.resample or dataset.missing=drop."
         )
     tally["absent" if np.isnan(blank) else "zeros"] += length - len(steps)

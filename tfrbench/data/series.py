@@ -42,7 +42,7 @@ class Series:
     @cached_property
     def intraday(self) -> bool:
         """Whether any two rows share a local date."""
-        days = self.local_times.astype("datetime64[D]")
+        days = self.local_times.view(np.int64) // 86_400
         return bool((days[1:] == days[:-1]).any())
 
     def moment(self, row: int) -> datetime:

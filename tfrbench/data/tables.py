@@ -7,9 +7,10 @@ import io
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
@@ -17,16 +18,18 @@ import pyarrow.parquet as pq
 
 from ..errors import UserError
 from .cells import clean, kind
+from .columns import is_id
 from .delimited import read_delimited
 from .files import listed, read_bytes, suffix
-from .header import SAMPLE_ROWS, Header, find_header, is_footer
+from .header import SAMPLE_ROWS, Header, Row, find_header, is_footer
 from .settings import MAX_BYTES, MAX_VALUES
 
 
 def read_table(path: Path | str, sheet: str | None = None) -> pd.DataFrame:
     """The cells of a text file are text, those of a workbook as they were typed, and blanks are NA."""
     path = Path(path)
-    return parse_table(read_bytes(path), path, sheet)
+    table = parse_table(read_bytes(path), path, sheet)
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
 
 
 def parse_table(
@@ -54,6 +57,15 @@ def parse_parquet(content: bytes, source: str) -> pa.Table:
         raise UserError(f"{source} is no readable Parquet file ({error}). Export it again.") from None
 
 
+def with_partitions(table: pa.Table, path: Path) -> pa.Table:
+    """Spark and Arrow move a column into the folders' names, as in store=Bern/part-0.parquet."""
+    for folder in path.parent.parts:
+        name, is_partition, value = folder.partition("=")
+        if is_partition and name not in table.column_names and (is_id(name) or name == "date"):
+            table = table.append_column(name, pa.repeat(unquote(value), len(table)))
+    return table
+
+
 def from_frame(given: pd.DataFrame | pd.Series, source: str) -> pd.DataFrame:
     """An index that holds times or names becomes columns. Rows are numbered from 1."""
     frame = given.to_frame(given.name or "value") if isinstance(given, pd.Series) else given
@@ -71,27 +83,22 @@ def from_frame(given: pd.DataFrame | pd.Series, source: str) -> pd.DataFrame:
 
 
 def _named(body: pd.DataFrame, header: Header, source: str) -> pd.DataFrame:
-    attrs, filled = body.attrs, body.notna().to_numpy()
-    used = [
-        at
-        for at, full in zip(body.columns, filled.any(axis=0), strict=True)
-        if full or header.names[int(at)] != f"column_{int(at) + 1}"
-    ]
-    if len(used) < body.shape[1]:
-        body = body[used]
-    if not filled.any(axis=1).all():
-        body = body[filled.any(axis=1)]
-    kinds = [header.kinds[int(at)] for at in used if int(at) < len(header.kinds)]
+    attrs, positions = body.attrs, list(map(int, body.columns))
+    used = [at for at in positions if header.names[at] != f"column_{at + 1}" or body[at].count()]
+    body = body[used]
+    if used and body[used[0]].hasnans:
+        body = body.dropna(how="all")
+    kinds = [header.kinds[at] for at in used if at < len(header.kinds)]
     end = len(body)
     while end > max(1, len(body) - 20) and is_footer(body.iloc[end - 1].tolist(), kinds):
         end -= 1
-    if not end:
+    if not end or not used:
         raise UserError(f"{source} has a header but no rows of data. Export it again.")
     footer = [str(row) for row in body.index[end:]]
     notes = [f"{source}: skipped row(s) {listed(footer)}, a total or a remark below the table."] if footer else []
-    table = body.iloc[:end].set_axis([header.names[int(at)] for at in used], axis=1)
+    table = body.iloc[:end].set_axis([header.names[at] for at in used], axis=1)
     if header.tickers:
-        tickers = pd.Index([header.tickers[int(at)] for at in used])
+        tickers = pd.Index([header.tickers[at] for at in used])
         stocks = (
             table.loc[:, (tickers == name) | (tickers == "Ticker")].assign(Ticker=name) for name in tickers[1:].unique()
         )
@@ -110,9 +117,9 @@ def _read_workbook(content: bytes, source: str, sheet: str | None) -> tuple[pd.D
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             pages = {page.title: page for page in book.worksheets}
             for page in pages.values():
-                page.reset_dimensions()  # type: ignore[attr-defined]  # some programs state a wrong size
+                page.reset_dimensions()  # some programs state a wrong size
             heads = {title: list(islice(page.values, SAMPLE_ROWS)) for title, page in pages.items()}
-            title = _pick_sheet({title: [*map(list, head)] for title, head in heads.items()}, source, sheet)
+            title = _pick_sheet(heads, source, sheet)
             rows = [[cell if clean(cell) else None for cell in row] for row in pages[title].values]
     except UserError:
         raise
@@ -125,7 +132,7 @@ def _read_workbook(content: bytes, source: str, sheet: str | None) -> tuple[pd.D
     return pd.DataFrame(rows[header.body :], index, range(width), dtype=object), header
 
 
-def _pick_sheet(heads: dict[str, list[list[object]]], source: str, sheet: str | None) -> str:
+def _pick_sheet(heads: Mapping[str, Sequence[Row]], source: str, sheet: str | None) -> str:
     titles = list(heads)
     if sheet is not None:
         if found := [title for title in titles if title == sheet] or [t for t in titles if t.lower() == sheet.lower()]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import UserError
 from ..protocol import Times
-from .cells import MISSING, TIME_WORDS, clean, words
+from .cells import MISSING, TIME_WORDS, clean, factorize, words
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -77,7 +77,7 @@ def read_stamps(column: pd.Series, source: str, date_format: str | None, timezon
         return _with_offsets(wall, wall - index.tz_convert(None).to_numpy("datetime64[s]"), timezone)
 
     # A long table repeats each time for every series, so only the distinct ones are read.
-    codes, distinct = pd.factorize(column)
+    codes, distinct = factorize(column)
     texts = pd.Series(distinct if isinstance(distinct.dtype, pd.StringDtype) else map(clean, distinct), dtype="str")
     present = ~texts.str.strip().str.lower().isin(MISSING).to_numpy()
     times = np.full(len(texts) + 1, "NaT", "datetime64[s]")
@@ -110,7 +110,7 @@ def to_instants(wall: Times, zone: str, column: pd.Series, source: str, series: 
         )
     if series is not None and len(doubled):
         ends = pd.Series(wall).groupby(series).agg(["first", "last"])
-        newest_first = (ends["first"] > ends["last"]).loc[series[doubled]].to_numpy()
+        newest_first = (ends["first"] > ends["last"]).reindex(series[doubled]).to_numpy()
         pairs = pd.DataFrame({"series": series[doubled], "wall": wall[doubled]})
         second = np.where(newest_first, pairs.duplicated(keep="last"), pairs.duplicated(keep="first"))
         instants[doubled[second]] = later[doubled[second]]
@@ -169,7 +169,9 @@ def _read_texts(texts: pd.Series, name: str, date_format: str | None, timezone: 
         absolute = "%z" in date_format
         return Stamps(_by_format(texts, date_format, utc=absolute), absolute, offsets=absolute)
 
-    parts = pa.table(pc.extract_regex(pa.array(texts.str.replace(r"\s+", " ", regex=True)), _PARTS)).to_pandas()
+    spaced = pc.replace_substring_regex(pa.array(texts), r"[\s\x{a0}\x{202f}]+", " ")
+    spaced = pc.replace_substring_regex(spaced, r"^(\d{8}[T ]\d\d)(\d\d)(\d\d)", r"\1:\2:\3")
+    parts = pa.table(pc.extract_regex(spaced, _PARTS)).to_pandas()
     parts = parts.set_axis(texts.index)
     hour, minute, second, hours, minutes = (
         parts[part].replace("", "0").astype(np.int64) for part in ("hour", "minute", "second", "hours", "minutes")
