@@ -37,7 +37,7 @@ def answer(metrics: Mapping[str, float], manifest: Mapping[str, Any], audit: Map
     tried = metrics["scored"] + metrics["failed"]
     if label != HELDOUT:
         headline = f"Given the references, {model} has MASE < 1 in {percent(metrics['success_rate'])} of windows."
-        return Answer(headline, ["A window with no accepted reference is a miss.", *_qualities(metrics)])
+        return Answer(headline, [*_qualities(metrics), "A window with no accepted reference is a miss."])
     windows = "this window" if tried == 1 else f"these {tried:,.0f} windows"
     headline, error = _skill(stored(metrics, "skill"), model, windows)
     sentences = [error, *_qualities(metrics)]

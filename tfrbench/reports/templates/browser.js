@@ -19,7 +19,7 @@ function browse(root) {
     hit: ["MASE < 1", (record) => record.mase != null && record.mase < 1],
     miss: ["MASE ≥ 1", (record) => record.mase >= 1],
     worse: ["Worse than seasonal naive", (record) => record.mase != null && record.mase > record.baseline_mase],
-    event: ["An event in the horizon", holdsEvent],
+    event: ["Event in the horizon", holdsEvent],
     ...Object.fromEntries(cellNames.map((name, cell) => [`cell${cell}`, [name, (record) => record.judge && record.cell === cell]])),
     ...Object.fromEntries(["Failed", "Rejected", "Unscored"].map((name) => [name, [name, (record) => record.status === name.toLowerCase()]])),
   };
