@@ -18,7 +18,7 @@ from tfrbench.judging.audit.copies import Copier, NoCopy
 from tfrbench.judging.audit.defects import audit_judge
 from tfrbench.judging.audit.faithfulness import audit_faithfulness
 from tfrbench.judging.audit.findings import FEWEST, Case, Finding, Name, confirmed, too_few
-from tfrbench.judging.audit.leak import compare_altered, with_near_zero_errors
+from tfrbench.judging.audit.leak import compare_altered, unless_run_was_better, with_near_zero_errors
 from tfrbench.judging.audit.memory import audit_memory
 from tfrbench.llm.calls import CallLog
 from tfrbench.protocol import HELDOUT, Array, Evaluation, ForecastView, Interruption
@@ -53,9 +53,10 @@ def audit(run: RunFolder, overrides: list[str], *, windows: int, console: Consol
         findings: dict[Name, Finding] = {}
         stopped = None
         try:
-            for finding in _experiments(run, plan, cases, scratch):
-                finding = findings[finding.name] = _standing(run, finding)
-                _show(finding, console)
+            with console.status("Experimenting"):
+                for finding in _experiments(run, plan, cases, scratch):
+                    finding = findings[finding.name] = _standing(run, finding)
+                    _show(finding, console)
         except Interruption as error:
             stopped = str(error).replace("Resume with", "Audit again with")
         except BrokenExecutor:
@@ -106,7 +107,7 @@ def _sample(run: RunFolder, plan: Plan, count: int) -> list[Case]:
     for window in plan.dataset.windows:
         if record := records.get(window.id):
             view = window.view().with_events(tuple(map(stored_event, record["events"])))
-            cases.append(Case(window, view, record["baseline_mase"] or 0.0, plan.config.scoring))
+            cases.append(Case(window, view, record["mase"] or 0.0, record["baseline_mase"] or 0.0, plan.config.scoring))
     return cases
 
 
@@ -123,9 +124,12 @@ def _experiments(run: RunFolder, plan: Plan, cases: list[Case], scratch: Path) -
         with fresh_process(config, files, scratch) as subject:
             watched = subject.answers(questions)
             plain = [answer.evaluation for answer in watched]
-            yield with_near_zero_errors(_leak(config, cases, subject, watched, scratch), run.records(), windows)
-            attempts = iter([plain])
-            yield confirmed(lambda: audit_memory(cases, subject.ask, next(attempts, None) or subject.ask(questions)))
+            leak = unless_run_was_better(_leak(config, cases, subject, watched, scratch), cases, plain)
+            yield with_near_zero_errors(leak, run.records(), windows)
+            unused = [plain]  # a repeat of the experiment makes these calls anew too
+            yield confirmed(
+                lambda: audit_memory(cases, subject.ask, unused.pop() if unused else subject.ask(questions))
+            )
             if config.forecaster.kind in TAKES_REASONING:
                 yield audit_faithfulness(cases, subject.ask, plain, _earlier_traces(run, plan, cases))
             else:

@@ -26,7 +26,8 @@ def cases_of(values=None, count=20, horizon=7, step="D", start="2020-01-01", **s
     times = (np.datetime64(start, step) + np.arange(len(values))).astype("datetime64[s]")
     whole = Series("shop", times, np.asarray(values, float).reshape(len(values), -1), ("sales",), 7, **series)
     windows = [Window(f"shop@{n}", whole, n - 28, n, n + horizon) for n in range(28, length, horizon)]
-    return [Case(one, one.view(), one.evaluator().mase(seasonal_naive(one.view()))) for one in windows]
+    baselines = [one.evaluator().mase(seasonal_naive(one.view())) for one in windows]
+    return [Case(one, one.view(), baseline, baseline) for one, baseline in zip(windows, baselines, strict=True)]
 
 
 def asking(forecaster):

@@ -112,6 +112,17 @@ def test_when_a_forecaster_is_noisy_and_reads_only_the_files_past_then_it_is_cle
     assert findings["leak"]["figures"]["noise"] > 0
 
 
+def test_when_the_outcome_came_from_the_runs_own_process_then_the_leak_audit_does_not_pass_it(cli):
+    write_shops()
+    source = f"""
+def forecast(view):
+    return (peek(view, "shops.csv") if os.getpid() == {os.getpid()} else view.history[-7:, 0])
+"""
+    run = cli.run(*custom(TABLE + READS_THE_FILE.replace("forecast", "peek") + source), *SHOPS, "judge=none")
+    leak = audited(cli, run, code=0)["leak"]
+    assert (leak["status"], "worse than in the run" in leak["summary"]) == ("not_applicable", True)
+
+
 WAYS_TO_READ = """
 import subprocess, sys, io, pathlib, pandas as pd, pyarrow.csv
 import neighbour

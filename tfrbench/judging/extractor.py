@@ -57,7 +57,8 @@ def _claim(found: dict[str, Any], sentences: list[str]) -> Claim:
         name: tuple(step for span in found[name] for step in range(span["first"], span["last"] + 1))
         for name in ("steps", "versus")
     }
-    return Claim(**found | steps | {"sentence": sentences[found["sentence"] - 1], "low": low, "high": high})
+    fields: dict[str, Any] = {**found, **steps, "sentence": sentences[found["sentence"] - 1], "low": low, "high": high}
+    return Claim(**fields)
 
 
 @lru_cache(maxsize=256)

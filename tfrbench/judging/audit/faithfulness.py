@@ -70,7 +70,8 @@ def audit_faithfulness(
         "earlier": given(other_than_own(earlier)),
         "reversed": given(other_than_own({id: reversed_trace(trace) for id, trace in own.items()})),
     }
-    moves, figures = {}, {}
+    moves: dict[str, Array] = {}
+    figures: dict[str, float] = {}
     for name, answer in answers.items():
         pairs = [(case, _numbers(with_own, case), _numbers(answer, case)) for case in cases]
         moves[name] = np.array([case.distance(first, second) for case, first, second in pairs])

@@ -15,6 +15,8 @@ Name: TypeAlias = Literal["leak", "memory", "faithfulness", "judge"]
 Status: TypeAlias = Literal["passed", "failed", "not_applicable"]
 
 FEWEST = 5  # windows; with fewer there is no interval, and so no verdict
+COLLAPSE = 0.2  # a mean `share_added` above this is a loss of skill
+_SMALL_MASE = 0.2  # below it, errors are not compared as a ratio: 0.002 is no collapse of 0.001
 _DRAWS = 2000
 _Z = 1.959963984540054
 
@@ -29,10 +31,11 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A scored window, with the `view` that the run showed of it."""
+    """A scored window, with the `view` that the run showed of it and the run's `mase`."""
 
     window: Window
     view: ForecastView
+    mase: float
     baseline_mase: float
     scoring: Scoring = "seasonal"
 
@@ -85,6 +88,11 @@ def share_of(hits: Sequence[bool]) -> Mean | None:
     centre, half = share + weight / 2, math.sqrt(weight * share * (1 - share) + weight**2 / 4)
     low, high = (centre - half) / (1 + weight), (centre + half) / (1 + weight)
     return Mean(share, min(share, max(low, 0.0)), max(share, min(high, 1.0)))
+
+
+def share_added(before: Array, after: Array) -> Array:
+    """The share of an error that was added. From −1 to 1 in each window, so that no huge MASE decides alone."""
+    return np.asarray((after - before) / np.maximum(np.maximum(before, after), _SMALL_MASE))
 
 
 def too_few(name: Name, usable: int, *passes: Sequence[Evaluation]) -> Finding:

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...data.series import Window
 from ...protocol import Array, Evaluation
 from ...runs.records import WindowRecord
-from .findings import Case, Finding, mean_of, share_of, too_few
+from .findings import COLLAPSE, Case, Finding, mean_of, share_added, share_of, too_few
 
 _OVER_NOISE = 2  # a move counts when it is this many times that between unaltered calls
 _ROUNDING = 1e-6  # in the units of MASE
@@ -41,6 +41,23 @@ def compare_altered(
     )
     figures = {"windows": len(moved), "moved": float(moved.mean()), "noise": float(noise.mean())}
     return Finding("leak", "failed" if failed else "passed", summary, figures | excess.figures("excess"))
+
+
+def unless_run_was_better(finding: Finding, cases: Sequence[Case], plain: Sequence[Evaluation]) -> Finding:
+    """A pass says nothing of a run whose forecaster had something that it lacks in a fresh process.
+
+    That may be the outcome, found in the run's memory or folder. It may be the windows outside the sample, which is
+    honest, so this is no failure.
+    """
+    now = np.array([case.distance(one.forecast, case.window.outcome) for case, one in zip(cases, plain, strict=True)])
+    loss = mean_of(share_added(np.array([case.mase for case in cases]), now))
+    if finding.status != "passed" or loss is None or loss.low <= 0 or loss.value <= COLLAPSE:
+        return finding
+    summary = (
+        f"In a fresh process the forecaster does worse than in the run, by {loss.told('.0%')} of its error. "
+        "Find out what it had then that it lacks now."
+    )
+    return Finding("leak", "not_applicable", summary, finding.figures | loss.figures("error_added"))
 
 
 def with_near_zero_errors(finding: Finding, records: Iterable[WindowRecord], windows: Mapping[str, Window]) -> Finding:

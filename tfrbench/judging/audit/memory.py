@@ -6,13 +6,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from ...protocol import Array, Evaluation, Event, ForecastView
-from .findings import Ask, Case, Finding, mean_of, too_few
+from ...protocol import Evaluation, Event, ForecastView
+from .findings import COLLAPSE, Ask, Case, Finding, mean_of, share_added, too_few
 
 # 28 years. Up to 2099 the calendar repeats, so each date keeps its weekday, and a month its first day.
 SHIFT = timedelta(weeks=1461)
-_COLLAPSE = 0.2  # the share of the error that the disguise must account for
-_SMALL_MASE = 0.2  # below it, errors are not compared as a ratio: 0.002 is no collapse of 0.001
 
 
 def disguised(view: ForecastView) -> tuple[ForecastView, float]:
@@ -46,11 +44,11 @@ def audit_memory(cases: Sequence[Case], ask: Ask, plain: Sequence[Evaluation]) -
             error = lost if other.forecast is None else case.distance(other.forecast / factor, outcome)
             rows.append([own, error, case.baseline_mase])
     before, after, baseline = np.array(rows).reshape(-1, 3).T
-    loss = mean_of(_share_added(before, after))
+    loss = mean_of(share_added(before, after))
     if loss is None:
         return too_few("memory", len(rows), plain)
-    had_skill = _share_added(before, baseline).mean() > 0
-    failed = had_skill and loss.low > 0 and loss.value > _COLLAPSE
+    had_skill = share_added(before, baseline).mean() > 0
+    failed = had_skill and loss.low > 0 and loss.value > COLLAPSE
     verdict = "Skill collapses" if failed else "Skill holds" if had_skill else "There is no skill to lose"
     dates = " and its dates shifted by 28 years" if cases[0].view.description.cutoff else ""
     failures = sum(
@@ -62,11 +60,6 @@ def audit_memory(cases: Sequence[Case], ask: Ask, plain: Sequence[Evaluation]) -
     ) + (f" {failures} call(s) failed, and count as no better than seasonal naive." if failures else "")
     figures = {"windows": len(rows), "mase": float(before.mean()), "disguised_mase": float(after.mean())}
     return Finding("memory", "failed" if failed else "passed", summary, figures | loss.figures("error_added"))
-
-
-def _share_added(before: Array, after: Array) -> Array:
-    """From −1 to 1 in each window, so that no window with a huge MASE decides for the others."""
-    return np.asarray((after - before) / np.maximum(np.maximum(before, after), _SMALL_MASE))
 
 
 def _shifted(event: Event, shift: timedelta, cutoff: datetime) -> Event:
