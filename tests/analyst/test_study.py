@@ -1,5 +1,7 @@
 """What the analyst finds in series whose make-up is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -171,3 +173,10 @@ def test_when_two_of_three_channels_move_together_then_only_those_are_linked():
 def test_when_the_history_has_a_gap_then_it_is_refused():
     with pytest.raises(ValueError, match="no missing"):
         predict(view_of([1, np.nan, 3], 2))
+
+
+def test_when_the_horizon_skips_a_day_then_seven_rows_are_not_passed_off_as_a_week():
+    whole = view_of(weekly(98) * np.linspace(1, 1.5, 98), 29)
+    about = replace(whole.description, horizon_times=np.delete(whole.description.horizon_times, 2))
+    assert "Trend: The underlying level rises" in predict(whole)[1]
+    assert "Trend: Seasonality aside, the" in predict(ForecastView(whole.history, "", 28, about))[1]

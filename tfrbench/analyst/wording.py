@@ -117,13 +117,25 @@ def _level(plan: Plan, timeline: Timeline) -> str:
 
 
 def _trend(plan: Plan, timeline: Timeline) -> str:
-    cycle = cycle_steps(plan.patterns, timeline)
-    width = plan.legs[0].start[1] - plan.legs[0].start[0] if plan.legs else cycle
-    whole_cycles = not plan.patterns or (width % cycle == 0 and 2 * width <= timeline.horizon)
-    subject = "The underlying level" if whole_cycles else "Seasonality aside, the underlying level"
+    subject = "The underlying level" if _like_periods(plan, timeline) else "Seasonality aside, the underlying level"
     if not plan.legs:
         return f"{subject} stays flat."
     return " ".join(f"{'It' if n else subject} {_leg(leg, timeline)}." for n, leg in enumerate(plan.legs))
+
+
+def _like_periods(plan: Plan, timeline: Timeline) -> bool:
+    """Whether the periods that the trend compares hold the same whole cycles, as they don't where rows are missing."""
+    if not plan.patterns:
+        return True
+    cycle, horizon, pattern = cycle_steps(plan.patterns, timeline), timeline.horizon, plan.patterns[0]
+    periods = [period for leg in plan.legs for period in (leg.start, leg.end)] or [
+        (0, cycle),
+        (horizon - cycle, horizon),
+    ]
+    if 2 * cycle > horizon or any((end - start) % cycle for start, end in periods):
+        return False
+    slots = timeline.slots(pattern.cycle, pattern.length)[timeline.past :].tolist()
+    return len({tuple(sorted(slots[start:end])) for start, end in periods}) == 1
 
 
 def _leg(leg: Leg, timeline: Timeline) -> str:
