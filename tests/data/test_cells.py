@@ -34,7 +34,7 @@ def test_when_numbers_are_spelled_then_they_are_read(cells, numbers):
 
 @pytest.mark.parametrize("bad", ["5k", "<5", "12 kg", "1,2,3", "1-2", "2020-01-01", "(3", "1,5"])
 def test_when_a_cell_could_be_misread_then_it_is_refused(bad):
-    with pytest.raises(UserError, match="f.csv, row 4, column 'x'"):
+    with pytest.raises(UserError, match=r"f\.csv, row 4, column 'x'"):
         parse_numbers(column(["1.5", "2.5", bad, "3.5"]), "f.csv")
 
 
@@ -64,6 +64,7 @@ def test_when_amounts_are_written_in_any_convention_then_they_come_back(cents, m
         ("31-Jan-65", "1965-01-31"),
         ("Mar-24", "2024-03-01"),
         ("2024-03", "2024-03-01"),
+        ("03.2024", "2024-03-01"),
         ("2024M03", "2024-03-01"),
         ("202403", "2024-03-01"),
         ("Q3 2024", "2024-07-01"),

@@ -153,6 +153,25 @@ def test_when_years_run_across_the_columns_then_a_late_start_is_no_gap(tmp_path)
     assert (chad.id, len(chad.times), peru.moment(0).year, len(peru.times)) == ("Chad", 30, 2000, 20)
 
 
+def test_when_months_run_across_and_years_down_then_it_is_one_monthly_series(tmp_path):
+    months = pd.date_range("2020", periods=12, freq="MS").strftime("%b")
+    table = pd.DataFrame(np.arange(48).reshape(4, 12), pd.Index(range(2020, 2024), name="Year"), months)
+    collection = read(saved(tmp_path, table.assign(Annual=table.sum(axis=1)).to_csv()))
+    assert [one.values.tolist() for one in collection.series] == [[[n] for n in range(48)]]
+    assert "Annual" in collection.notes[0]
+
+
+def test_when_numbered_days_run_across_then_start_dates_them(tmp_path):
+    path = saved(tmp_path, WIDE.T.set_axis([f"d_{n + 1}" for n in range(60)], axis=1).to_csv())
+    assert contents(read(path, start="2023-01-01", frequency="D")) == expected(TABLE)
+
+
+@pytest.mark.parametrize("times", [WIDE.index.strftime("%Y%m%d"), WIDE.index.as_unit("ms").astype("int64")])
+def test_when_numbers_that_are_times_have_no_telling_name_then_they_are_no_series(tmp_path, times):
+    (found,) = read(saved(tmp_path, pd.DataFrame({"created": times, "sales": range(60)}))).series
+    assert found.times.tolist() == WIDE.index.tolist()
+
+
 def test_when_an_export_has_several_tickers_then_each_is_a_series(tmp_path):
     rows = "".join(f"2024-01-{day:02},{day},{10 * day},{day + 1},7{day}\n" for day in range(1, 21))
     first, second = read(saved(tmp_path, "Price,Close,Close,Volume,Volume\nTicker,A,B,A,B\nDate,,,,\n" + rows)).series

@@ -46,6 +46,8 @@ SAME = {
     "decomposed accents": CLEAN.replace("ü", "u\u0308", 7),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "title": 'Sales, by store\n"Exported\nby us",2024-05-01\n\n' + CLEAN,
+    "comments": "# one, two, three, four\n# five\n" + CLEAN,
+    "pasted together": "\n".join([HEADER, *ROWS[:90], HEADER, *ROWS[90:]]),
     "units row": "\n".join([HEADER, ",,CHF", *ROWS]),
     "empty rows": "\n".join([HEADER, "", *ROWS[:9], ",,", "  ", *ROWS[9:], "", ",,"]),
     "total and remark": CLEAN + "Total,,123456.7\n\nSource: our own tills\n",
@@ -107,6 +109,13 @@ def test_when_a_point_may_mark_thousands_then_another_column_or_the_key_settles_
     assert read(alone, decimal=",").series[0].values[:2, 0].tolist() == [987, 1234]
     priced = saved(tmp_path, "\n".join(["date;units;price", *(row + ";2,5" for row in rows)]))
     assert read(priced).series[0].values[1].tolist() == [1234, 2.5]
+
+
+def test_when_only_the_separator_speaks_for_thousands_then_a_note_says_so(tmp_path):
+    path = saved(tmp_path, "date,units\n" + "".join(f'2023-01-{day},"1,2{day}"\n' for day in range(10, 30)))
+    assert read(path).series[0].values[0, 0] == 1210
+    assert "row 2, column 'units': '1,210' was taken to have thousands" in read(path).notes[0]
+    assert read(path, decimal=",").series[0].values[0, 0] == 1.21
 
 
 def test_when_ids_look_like_numbers_or_missing_values_then_they_stay_as_written(tmp_path):

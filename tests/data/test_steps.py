@@ -114,7 +114,7 @@ def test_when_a_time_is_off_the_grid_then_its_row_and_the_keys_are_named(tmp_pat
 
 def test_when_dates_and_hours_are_separate_columns_then_they_are_joined(tmp_path):
     times = pd.date_range("2024-01-13", periods=72, freq="h")
-    for clock in ({"Time": times.strftime("%H:%M")}, {"Hour": times.hour + 1}):
+    for clock in ({"Time": times.strftime("%H:%M")}, {"Hour": times.hour + 1}, {"Hour": times.hour, "Minute": 0}):
         table = pd.DataFrame({"Date": times.strftime("%d/%m/%Y"), **clock, "load": range(72)})
         assert read(saved(tmp_path, table)).series[0].times.tolist() == times.tolist()
 

@@ -21,7 +21,7 @@ MISSING = frozenset(
 
 TIME_WORDS = frozenset(
     ("ds", "date", "datetime", "timestamp", "time", "dt", "ts", "epoch", "unix", "period", "day", "week", "month")
-) | {"quarter", "year", "t", "step", "datum", "zeit", "fecha", "jour"}
+) | {"quarter", "year", "t", "step", "datum", "zeit", "fecha", "jour", "monat", "jahr", "woche", "mois"}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(

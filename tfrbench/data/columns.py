@@ -1,4 +1,4 @@
-"""Which columns of a table are the time, the series' id, the channels and the flags.
+"""Which columns of a table are the series' id, the channels and the flags.
 
 Channels are chosen by name and type, never by their values: a choice made on outcomes would reach the forecaster.
 """
@@ -13,13 +13,13 @@ import pandas as pd
 from ..errors import UserError
 from .cells import TIME_WORDS, Kind, clean, factorize, words
 from .files import listed
-from .numbers import parse_numbers
 from .times import Integers
 
 _SERIES_IDS = ("unique_id", "item_id", "series_id", "series_name", "series", "ticker")
 _ID_WORDS = frozenset(
     ("id", "ids", "sku", "code", "key", "name", "nbr", "no", "store", "shop", "item", "product", "article", "customer")
 ) | {"client", "meter", "sensor", "device", "station", "site", "region", "country", "dept", "symbol", "zip", "machine"}
+_ID_WORDS |= {"branch", "outlet", "location", "warehouse"}
 _FLAG_WORDS = frozenset(("promo", "promotion", "onpromotion", "holiday", "flag", "event", "is", "weekend"))
 _CALENDAR_WORDS = TIME_WORDS | {"hour", "minute", "weekday", "dow", "dayofweek", "of", "number", "num"}
 _MEASURE_WORDS = frozenset(
@@ -29,7 +29,6 @@ _MEASURE_WORDS = frozenset(
     *("temp", "temperature", "humidity", "pressure", "wind", "rain", "precipitation", "cpu", "memory", "disk"),
     *("network", "latency", "load", "power", "voltage", "current", "speed", "flow", "occupancy"),
 }
-_CLOCK = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -48,56 +47,6 @@ def select(names: Sequence[str], patterns: Iterable[str], key: str, source: str)
             raise UserError(f"{source} has nothing called {pattern!r} (dataset.{key}). {mend}")
         found += hits
     return list(dict.fromkeys(found))
-
-
-def find_time(table: pd.DataFrame, kinds: Mapping[str, Kind], given: str | None, source: str) -> list[str]:
-    """One column; a date and a time of day; or year, month, day and hour. Empty where there is none."""
-    by_name = {name.lower(): name for name in kinds}
-    dates = [name for name, kind in kinds.items() if kind == "date"]
-    named = [name for name, kind in kinds.items() if kind != "blank" and _names_a_time(name)]
-    clocks = [name for name, kind in kinds.items() if kind == "text" and _CLOCK.fullmatch(clean(table[name].iloc[0]))]
-    hours = [by_name[name] for name in ("hour", "hr", "period") if kinds.get(by_name.get(name, "")) == "number"]
-    if given is not None:
-        dates = select(list(kinds), [given], "time_column", source)[:1]
-    elif len(dates) > 1:
-        plain = [name for name in dates if name.lower() in ("ds", "timestamp", "datetime", "date", "time")]
-        dates = sorted(plain, key=lambda name: name.lower() == "date")[:1] or dates
-    if len(dates) > 1:
-        raise UserError(f"{source} has several columns of dates. Set dataset.time_column to one of: {listed(dates)}.")
-    if dates:
-        plain_day = kinds[dates[0]] == "date" and not re.search(
-            r"[1-9]\d?:|:\d?[1-9]", str(table[dates[0]][:50].tolist())
-        )
-        return dates + (clocks + [name for name in hours if name.lower() != "period"])[:plain_day]
-
-    whole = [name for name in named if set(words(name)) & {"ds", "date", "datetime", "timestamp", "epoch", "unix"}]
-    if whole:
-        return whole[:1] + clocks[: whole[0] not in clocks]
-    if "year" in by_name:
-        for rest in (("month", "day"), ("month",), ("quarter",), ("week",)):
-            if all(part in by_name for part in rest):
-                return [by_name[part] for part in ("year", *rest)] + (clocks + hours)[: "day" in rest]
-    return [name for name in named if is_calendar(name) or words(name)[0] == "time"][:1]
-
-
-def time_texts(table: pd.DataFrame, names: Sequence[str], source: str) -> pd.Series:
-    """The times that `find_time`'s columns spell, as one column."""
-    if len(names) == 1:
-        return table[names[0]]
-    parts = [_as_text(table[name]) for name in names]
-    last, clock = names[-1].lower(), None
-    if last in ("hour", "hr", "period") and not parts[-1].str.contains(":").any():
-        number = pd.Series(parse_numbers(table[names[-1]], source), table.index)
-        count = number.max() if last == "period" else 24
-        minutes = (number - (last == "period" or (number.min() == 1 and number.max() == 24))) * 1440 // count
-        clock = _as_text(minutes // 60) + ":" + _as_text(minutes % 60).str.zfill(2)
-    elif last not in ("day", "month", "quarter", "week"):
-        clock = parts[-1]
-    joint = {"quarter": "-Q", "week": "-W"}.get(last, "-")
-    texts = parts[0].str.replace(r"[T ]00:00(:00)?$", "", regex=True)
-    for part in parts[1 : None if clock is None else -1]:
-        texts = texts + joint + (part if joint == "-" else part.str.lstrip("QqWw"))
-    return (texts if clock is None else texts + " " + clock).rename(" + ".join(names))
 
 
 def find_ids(table: pd.DataFrame, kinds: Mapping[str, Kind], times: pd.Series | None) -> list[str]:
@@ -119,9 +68,8 @@ def find_ids(table: pd.DataFrame, kinds: Mapping[str, Kind], times: pd.Series | 
     while sizes and count < len(table):
         counts = {name: _count_distinct(_paired(keys, coded[name][0], size)) for name, size in sizes.items()}
         best = max(counts, key=lambda name: (counts[name], is_id(name), -sizes[name]))
-        if counts[best] - count <= (
-            0 if is_id(best) else count / 20
-        ):  # a remark beside one repeated row makes no series
+        least = 0 if is_id(best) else count / 20  # a remark beside one repeated row makes no series
+        if counts[best] - count <= least:
             break
         keys, count = _paired(keys, coded[best][0], sizes.pop(best)), counts[best]
         keys = keys if keys.max() < 2**31 else pd.factorize(keys)[0]
@@ -202,12 +150,3 @@ def _count_distinct(keys: Integers) -> int:
     seen = np.zeros(room, bool)
     seen[keys] = True
     return int(np.count_nonzero(seen))
-
-
-def _names_a_time(name: str) -> bool:
-    return bool(set(words(name)) & TIME_WORDS) and not re.search(r"\d", name)
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    codes, distinct = factorize(column)
-    return pd.Series(pd.array([*map(clean, distinct), None], dtype="str")[codes], column.index)

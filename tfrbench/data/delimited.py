@@ -55,8 +55,8 @@ def read_delimited(content: bytes, source: str, wanted: Callable[[str], bool]) -
 def _trimmed(column: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
     if pa.types.is_dictionary(column.type):
         coded = column.unify_dictionaries().combine_chunks()
-        codes, cells = pd.factorize(_trimmed(pa.chunked_array([coded.dictionary])))
-        return pd.Categorical.from_codes(codes.astype(np.int32)[coded.indices], pd.Index(cells), validate=False)
+        codes, cells = pd.factorize(pd.Index(_trimmed(pa.chunked_array([coded.dictionary]))))
+        return pd.Categorical.from_codes(codes.astype(np.int32)[coded.indices], cells, validate=False)
     cells = pc.utf8_trim(column, " \t\r\n\0\xa0")
     blank = pc.equal(cells, "")
     return pd.array(pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells, dtype="str")

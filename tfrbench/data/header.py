@@ -65,7 +65,8 @@ def find_header(rows: Sequence[Row], source: str) -> Header:
             "Name every column, and put quotes around values that hold the separator."
         )
     if _repeated(names) and above:
-        groups = accumulate((clean(_cell(rows[above[-1]], n)) for n in range(len(names))), lambda old, new: new or old)
+        written = [clean(_cell(rows[above[-1]], n)) for n in range(len(names))]
+        groups = accumulate(written, lambda old, new: str(new or old))
         names = [f"{group} {name}".strip() for group, name in zip(groups, names, strict=True)]
         above.pop()
     if repeated := _repeated(names):
@@ -111,7 +112,8 @@ def _rank(row: Row, kinds: Sequence[Kind], width: int) -> tuple[int, bool, bool]
     """A header has the most names; among equals, it is as wide as the table and names a time."""
     names = [clean(cell) for cell in row]
     timed = any(set(words(name)) & TIME_WORDS for name, wanted in zip(names, kinds, strict=False) if wanted != "text")
-    return sum(map(bool, names)) if len(set(names)) > 2 else len(set(names) - {""}), len(row) == width, timed
+    count = sum(map(bool, names)) if len(set(names)) > 2 else len(set(names) - {""})
+    return min(count, width), len(row) == width, timed
 
 
 def _repeated(names: Sequence[str]) -> list[str]:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from ..errors import UserError
 from ..protocol import Array, Times
 from . import columns
-from .cells import Kind, are_periods, column_kind
+from .cells import Kind, column_kind
 from .files import listed
 from .flags import flags_of, read_flags
 from .frequency import parse_frequency
-from .numbers import decimal_mark, parse_numbers
+from .numbers import assumed_mark, decimal_mark, parse_numbers
 from .raw import RawSeries, Reading, no_flags
 from .settings import MAX_CHANNELS, MAX_VALUES, DatasetSettings
+from .time_columns import find_time, months_down, time_texts, times_across
 from .times import Integers, Stamps, parse_times, read_stamps, to_instants
 
 
@@ -45,12 +46,10 @@ class _Clock:
 def read_layout(table: pd.DataFrame, source: str, settings: DatasetSettings) -> Reading:
     if table.size > MAX_VALUES:
         raise UserError(f"{source} has {table.size:,} cells; the limit is {MAX_VALUES:,}. Split it.")
-    kinds = {name: column_kind(table[name]) for name in table.columns}
-    periods = [name for name, dated in zip(kinds, are_periods(kinds), strict=True) if dated]
-    across = (
-        periods and settings.time_column is None and ("date" not in kinds.values() or 2 * len(periods) > len(kinds))
-    )
-    reading = _across(table, kinds, periods, source, settings) if across else _down(table, kinds, source, settings)
+    table = table if settings.time_column else months_down(table)
+    kinds = {str(name): column_kind(column) for name, column in table.items()}
+    periods = {} if settings.time_column else times_across(table, kinds, source)
+    reading = _across(table, kinds, periods, source, settings) if periods else _down(table, kinds, source, settings)
     return replace(reading, notes=(*table.attrs.get("notes", ()), *reading.notes))
 
 
@@ -73,23 +72,14 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     taken = {*flagged, *ids}
     named = columns.select([name for name in names if name not in taken], settings.channels or (), "channels", source)
     taken |= {name for name in named if name in (settings.channels or ())}
-    timed = columns.find_time(table, _without(kinds, taken), settings.time_column, source)
+    timed = find_time(table, _without(kinds, taken), settings.time_column, source)
     rest = _without(kinds, {*taken, *timed})
-    clock = _clock(columns.time_texts(table, timed, source), source, settings) if timed else None
+    clock = _clock(time_texts(table, timed, source), source, settings) if timed else None
     if settings.id_column is None:
         ids = columns.find_ids(table, rest, clock.written if clock else None)
     rest = _without(rest, set(ids))
     codes, labels = columns.series_codes(table, ids, source)
-    if clock is None:
-        if texts := [name for name, kind in rest.items() if kind == "text" and not settings.start]:
-            raise UserError(
-                f"{source} has no column of dates that can be told (row {table.index[0]} has "
-                f"{str(table[texts[0]].iloc[0])[:60]!r} under {texts[0]!r}). Set dataset.time_column and "
-                "dataset.date_format; or, if there are no dates, dataset.start and dataset.frequency."
-            )
-        steps = pd.Series(codes).groupby(codes).cumcount().to_numpy()
-        clock = _Clock(Stamps(steps.astype("datetime64[s]"), dated=False), "UTC", None, source)
-    clock = _dated_by_start(clock, settings)
+    clock = _dated_by_start(clock or _row_order(table, rest, codes, source, settings), settings)
 
     picked = [name for name in named if name not in (*timed, *ids)] or columns.measured(rest, ids)
     if not picked:
@@ -98,7 +88,7 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     wide = (
         not ids and not named and not one_target and (settings.series is not None or not columns.are_channels(picked))
     )
-    left = [name for name in rest if name not in picked]
+    left = list(_without(rest, set(picked)))
     if wide and isinstance(settings.series, tuple):
         picked, left = [name for name in rest if any(columns.matches(name, one) for one in settings.series)], []
         if not picked:  # in a folder, another file may hold them
@@ -136,7 +126,7 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
 
 
 def _across(
-    table: pd.DataFrame, kinds: Mapping[str, Kind], periods: list[str], source: str, settings: DatasetSettings
+    table: pd.DataFrame, kinds: Mapping[str, Kind], periods: Mapping[str, str], source: str, settings: DatasetSettings
 ) -> Reading:
     """A row for each series, and a column for each time."""
     if settings.channels or settings.event_columns:
@@ -145,8 +135,8 @@ def _across(
             "Drop dataset.channels and dataset.event_columns; dataset.series picks rows."
         )
     rest = _without(kinds, set(periods))
-    written = pd.Series(periods, [f"{table.index[0] - 1} (the header)"] * len(periods), name="date")
-    clock = _clock(written, source, settings)
+    written = pd.Series(list(periods.values()), [f"{table.index[0] - 1} (the header)"] * len(periods), name="date")
+    clock = _dated_by_start(_clock(written, source, settings), settings)
     if settings.id_column is None:
         labels = [name for name, kind in rest.items() if kind == "text" or columns.is_id(name)] or list(rest)[:1]
         ids = [name for name in labels if table[name].is_unique and table[name].count() == len(table)][:1] or labels
@@ -155,7 +145,7 @@ def _across(
     codes, names = columns.series_codes(table, ids, source)
     if not ids and settings.id_column is None:
         codes, names = np.arange(len(table)), [f"row {row}" for row in table.index]
-    values, notes = _numbers(table, periods, source, settings)
+    values, notes = _numbers(table, list(periods), source, settings)
     times = clock.instants(np.zeros(len(periods), np.int64))
     rows = np.repeat(_row_numbers(table), len(periods))
     whole = RawSeries("", np.tile(times, len(table)), values.reshape(-1, 1), no_flags(values.size), rows)
@@ -163,7 +153,9 @@ def _across(
     if left := [name for name in rest if name not in ids]:
         notes.append(f"Left out column(s) {listed(left)}, which are no dates.")
     layout = "dates across the columns" + (f"; id {listed(ids)}" if ids else "")
-    return Reading((source,), series, ("value",), layout, clock.zone, notes=(*notes, *clock.notes()))
+    return Reading(
+        (source,), series, ("value",), layout, clock.zone, clock.stamps.dated, notes=(*notes, *clock.notes())
+    )
 
 
 def _without(kinds: Mapping[str, Kind], taken: set[str]) -> dict[str, Kind]:
@@ -189,6 +181,20 @@ def _clock(written: pd.Series, source: str, settings: DatasetSettings) -> _Clock
     return _Clock(stamps, (settings.timezone or stamps.zone or "UTC") if stamps.dated else "UTC", written, source)
 
 
+def _row_order(
+    table: pd.DataFrame, kinds: Mapping[str, Kind], series: Integers, source: str, settings: DatasetSettings
+) -> _Clock:
+    """Each series' rows as steps, unless a column of text may be times that we can't read."""
+    if texts := [name for name, kind in kinds.items() if kind == "text" and not settings.start]:
+        raise UserError(
+            f"{source} has no column that looks like dates (row {table.index[0]} has "
+            f"{str(table[texts[0]].iloc[0])[:60]!r} under {texts[0]!r}). Set dataset.time_column and "
+            "dataset.date_format; or, if there are no dates, dataset.start and dataset.frequency."
+        )
+    steps = pd.Series(series).groupby(series).cumcount().to_numpy()
+    return _Clock(Stamps(steps.astype("datetime64[s]"), dated=False), "UTC", None, source)
+
+
 def _dated_by_start(clock: _Clock, settings: DatasetSettings) -> _Clock:
     if settings.start is None:
         return clock
@@ -209,9 +215,7 @@ def _numbers(
     decimal = settings.decimal or decimal_mark(cells[:100], source)
     parsed = [parse_numbers(column, source, decimal) for column in cells]
     values = parsed[0][:, None] if len(parsed) == 1 else np.column_stack(parsed)
-    fractions = decimal is None and table.attrs.get("separator") == ";" and (values % 1 > 0).any()
-    doubt = f"{source}: numbers like 1.234 were read as decimals. If they are thousands, set \"dataset.decimal=','\"."
-    return values, [doubt] if fractions else []
+    return values, [] if decimal else assumed_mark(cells[:100], source)
 
 
 def _split(whole: RawSeries, codes: Integers, ids: Sequence[str]) -> Iterator[RawSeries]:

@@ -83,7 +83,7 @@ def load_series(settings: DatasetSettings, data_dir: Path | None = None) -> Coll
     for path, digest in files.items():
         content = read_bytes(path)
         notes += check_pin(path, content, digest) if digest else []
-        readings.append(_read(content, path, settings))
+        readings.append(read_file(content, path, settings))
         if (size := size + sum(one.values.size for one in readings[-1].series)) > MAX_VALUES:
             raise UserError(f"With {path}, the data has over {MAX_VALUES:,} values, the limit. Narrow dataset.path.")
     del content
@@ -105,23 +105,8 @@ def source_files(settings: DatasetSettings, data_dir: Path | None = None) -> lis
     return files + list(dict.fromkeys(path for path in stated if path))
 
 
-def _locate(settings: DatasetSettings, data_dir: Path | None) -> tuple[dict[Path, str], list[str]]:
-    """Each file with its pinned checksum, if it has one, and notes."""
-    if settings.source == "official":
-        raise UserError("dataset=official holds separate windows with no outcomes, not series. Use another dataset.")
-    if settings.source == "download":
-        return fetch(settings, data_dir or default_data_dir()), []
-    if settings.source == "gift_eval":
-        return dict.fromkeys(gift_eval_files(settings, data_dir or default_data_dir()), ""), []
-    if not settings.path:
-        raise UserError("dataset=file needs your data. Add dataset.path=FILE, or a folder or a glob.")
-    if settings.source == "bundled" and BUNDLED / settings.path not in BUNDLED.iterdir():
-        raise UserError(f"dataset={settings.name} has no file {settings.path}. For your own data, add dataset=file.")
-    files, notes = find_files(str(BUNDLED / settings.path) if settings.source == "bundled" else settings.path)
-    return dict.fromkeys(files, ""), notes
-
-
-def _read(content: bytes, path: Path, settings: DatasetSettings) -> Reading:
+def read_file(content: bytes, path: Path, settings: DatasetSettings) -> Reading:
+    """One file's series, by its extension. `content` is unzipped."""
     extension = suffix(path)
     if extension == ".tsf":
         return archives.read_tsf(content, path, settings)
@@ -137,6 +122,22 @@ def _read(content: bytes, path: Path, settings: DatasetSettings) -> Reading:
     needed = (settings.time_column, *settings.id_column, *settings.channels, *settings.event_columns)
     table = parse_table(content, path, settings.sheet, lambda name: any(columns.matches(name, one) for one in needed))
     return read_layout(table, str(path), settings)
+
+
+def _locate(settings: DatasetSettings, data_dir: Path | None) -> tuple[dict[Path, str], list[str]]:
+    """Each file with its pinned checksum, if it has one, and notes."""
+    if settings.source == "official":
+        raise UserError("dataset=official holds separate windows with no outcomes, not series. Use another dataset.")
+    if settings.source == "download":
+        return fetch(settings, data_dir or default_data_dir()), []
+    if settings.source == "gift_eval":
+        return dict.fromkeys(gift_eval_files(settings, data_dir or default_data_dir()), ""), []
+    if not settings.path:
+        raise UserError("dataset=file needs your data. Add dataset.path=FILE, or a folder or a glob.")
+    if settings.source == "bundled" and BUNDLED / settings.path not in BUNDLED.iterdir():
+        raise UserError(f"dataset={settings.name} has no file {settings.path}. For your own data, add dataset=file.")
+    files, notes = find_files(str(BUNDLED / settings.path) if settings.source == "bundled" else settings.path)
+    return dict.fromkeys(files, ""), notes
 
 
 def _name(files: Sequence[Path]) -> str:

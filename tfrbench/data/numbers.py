@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Number
 
 import numpy as np
@@ -32,14 +33,12 @@ def parse_numbers(column: pd.Series, source: str, decimal: str | None = None) ->
         values[typed] = column[typed].to_numpy(np.float64, na_value=np.nan)
         values[~typed] = parse_numbers(column[~typed].astype("str"), source, decimal)
         return values
-    decimal = decimal or decimal_mark([column], source)
+    if decimal is None and column.attrs.get("separator") == ";":
+        decimal = decimal_mark([column], source)
     if decimal != ",":
-        try:
-            return np.require(
-                pa.array(column.array).cast(pa.float64()).to_numpy(zero_copy_only=False), requirements="W"
-            )
-        except pa.ArrowInvalid:
-            pass
+        with suppress(pa.ArrowInvalid):
+            plain: Array = pa.array(column.array).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            return plain if plain.flags.writeable else plain.copy()
     codes, distinct = pd.factorize(column)
     firsts = np.unique(codes, return_index=True)[1][int(codes.min(initial=0) < 0) :]
     spelled = pd.Series(distinct, column.index[firsts], name=column.name)
@@ -60,6 +59,17 @@ def decimal_mark(columns: Iterable[pd.Series], source: str) -> str | None:
         if grouped >= 0 and whole and column.attrs.get("separator") == ";":
             raise _ambiguous(column, grouped, source)
     return None
+
+
+def assumed_mark(columns: Iterable[pd.Series], source: str) -> list[str]:
+    """Where no cell proves the mark, a point is taken to be it. This is the note on a cell that it decided."""
+    for column in (column for column in columns if column.dtype.kind == "O"):
+        head, doubtful = _texts(column.iloc[:2000]), "." if column.attrs.get("separator") == ";" else ","
+        at = pc.index(pc.match_substring(head, doubtful), True).as_py()
+        if at >= 0 and not _proven_marks(head):
+            taken = "decimals" if doubtful == "." else "thousands"
+            return [f"{_where(column, at, source)} was taken to have {taken}. If not, set \"dataset.decimal=','\"."]
+    return []
 
 
 def _texts(column: pd.Series) -> pa.Array:

@@ -89,13 +89,21 @@ def _named(body: pd.DataFrame, header: Header, source: str) -> pd.DataFrame:
     if used and body[used[0]].hasnans:
         body = body.dropna(how="all")
     kinds = [header.kinds[at] for at in used if at < len(header.kinds)]
+    notes = []
+    if "date" in kinds:  # files that were pasted together
+        at = used[kinds.index("date")]
+        if (again := (body[at] == header.names[at]).to_numpy()).any():
+            notes.append(
+                f"{source}: skipped row(s) {listed([str(row) for row in body.index[again]])}, the header again."
+            )
+            body = body.loc[~again]
     end = len(body)
     while end > max(1, len(body) - 20) and is_footer(body.iloc[end - 1].tolist(), kinds):
         end -= 1
     if not end or not used:
         raise UserError(f"{source} has a header but no rows of data. Export it again.")
     footer = [str(row) for row in body.index[end:]]
-    notes = [f"{source}: skipped row(s) {listed(footer)}, a total or a remark below the table."] if footer else []
+    notes += [f"{source}: skipped row(s) {listed(footer)}, a total or a remark below the table."] if footer else []
     table = body.iloc[:end].set_axis([header.names[at] for at in used], axis=1)
     if header.tickers:
         tickers = pd.Index([header.tickers[at] for at in used])

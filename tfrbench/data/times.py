@@ -158,7 +158,7 @@ def _with_offsets(wall: Times, offsets: NDArray[Any], timezone: str | None) -> S
 def _read_texts(texts: pd.Series, name: str, date_format: str | None, timezone: str | None) -> Stamps:
     if date_format is None:
         numeric = texts.str.fullmatch(r"-?\d+(\.\d*)?([eE]\+?\d+)?")
-        if 2 * numeric.sum() > len(texts):
+        if 2 * numeric.sum() > len(texts) and not texts.str.fullmatch(r"(0?[1-9]|1[012])\.(19|20)\d\d").all():
             _require(numeric, "is not a number, as the column's other times are. Correct it.")
             return _read_numbers(texts, name)
         try:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ...data.cells import are_periods, clean
 from ...data.files import COMPANIONS, read_bytes
-from ...data.load import _read as read_file
+from ...data.load import read_file
 from ...data.raw import RawSeries, Reading, combine
 from ...data.series import Window
 from ...data.settings import DatasetSettings
