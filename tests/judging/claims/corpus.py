@@ -24,14 +24,19 @@ def load(folder):
         trace = json.loads(line)
         scenario = scenarios[trace["scenario"]]
         forecast = np.array(scenario["forecasts"][trace["forecast"]], dtype=float)
-        description = Description(
-            text=scenario.get("description") or "",
-            channels=scenario.get("channels") or (),
-            season=scenario.get("season") or 1,
-            history_times=_times(scenario.get("history_times")),
-            horizon_times=_times(scenario.get("horizon_times")),
-        )
-        yield trace, ForecastView(scenario["history"], trace["reasoning"], len(forecast), description), forecast
+        yield trace, view_of(scenario, trace["reasoning"]), forecast
+
+
+def view_of(scenario, reasoning):
+    description = Description(
+        text=scenario.get("description") or "",
+        channels=scenario.get("channels") or (),
+        season=scenario.get("season") or 1,
+        history_times=_times(scenario.get("history_times")),
+        horizon_times=_times(scenario.get("horizon_times")),
+    )
+    horizon = len(next(iter(scenario["forecasts"].values())))
+    return ForecastView(scenario["history"], reasoning, horizon, description)
 
 
 def _times(written):

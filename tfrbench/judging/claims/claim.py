@@ -16,7 +16,8 @@ class Claim:
     """One statement about the horizon.
 
     Kinds:
-        trend: the level goes `direction` (up, down or flat) over `steps`, by `low` to `high`.
+        trend: the level goes `direction` (up, down or flat) over `steps`, by `low` to `high`. With `same`, it is what
+            it was at the `baseline`.
         contrast: `steps` lie above (up) or below (down) the other steps, or `versus`, by `low` to `high`.
         event: `steps` lie above or below what they would be without the event, by `low` to `high`; flat is no effect.
         extreme: the peak (up) or the trough (down) falls among `steps`.
@@ -31,6 +32,8 @@ class Claim:
         steps: Steps of the horizon, counted from 1. Empty means all; for an event, some step.
         low: The least size or level. A size is never negative: `direction` has its sign. One figure sets both ends.
         high: The greatest size or level.
+        versus: The steps that a contrast compares with, or that a trend starts from.
+        statistic: What a level is of: `typical` the mean, median or closing level, `all` every step, `some` any step.
         percent: Whether a size is in percent, rather than in the channel's units.
         period: For a trend, the number of steps that the size is a rate per (0: the size is the whole change). For a
             cycle, its length in steps (0: the series' season).

@@ -13,11 +13,11 @@ _CONTENT = PREDICATES | {"amount", "trend", "sign", "usual"}
 SUBORDINATE = ("cause", "when", "except")
 _AT = Token("at", "", "at")
 _LEADS_TIME = frozenset({"at", "by", "over", "until", "about", "from", "to", "between", "statistic", "after"})
-_MODALS = ("will", "should")
+MODALS = ("will", "should")
 _DATED = ("date", "holiday", "count")
 _BREAKS = ("stop", "but", "so", "then")
 _LONGEST_LABEL, _LONGEST_CLAUSE = 20, 60  # tokens; the bounds keep the work linear
-_COMPARES = frozenset({"than", "alike", "side", "from", "relation", "over", "reach", "to"})
+_COMPARES = frozenset({"than", "alike", "side", "from", "relation", "reach", "to"})
 
 
 @dataclass
@@ -91,16 +91,28 @@ def _cut(tokens: list[Token]) -> list[Clause]:
             link = "then" if token.tag == "before" else "cause"
         if len(pieces[-1][1]) > _LONGEST_CLAUSE:
             pieces.append(("stop", []))
-        if token.tag in CHANGES and at + 1 < len(tokens) and tokens[at + 1].tag == "channel":
-            if {"at"} == {t.tag for t in pieces[-1][1][-1:]} and any(t.tag in CHANGES for t in pieces[-1][1]):
-                pieces.append(("and", []))  # "trades lower on rising volume"
+        if _starts_another_channel(pieces[-1][1], tokens[at : at + 3]):
+            pieces.append(("and", []))
         if not link:
             pieces[-1][1].append(token)
         elif pieces[-1][1]:
             pieces.append((link, []))
         elif (link not in ("and", "close") or pieces[-1][0] == "close") and pieces[-1][0] != "label":
             pieces[-1] = (link, [])
+    if len(pieces) > 1 and pieces[-1] == ("then", []) and pieces[-2][0] == "and":  # "and falls afterwards"
+        pieces[-2] = ("then", pieces[-2][1])
     return [Clause(link, held) for link, held in pieces if held]
+
+
+def _starts_another_channel(held: list[Token], coming: list[Token]) -> bool:
+    """Whether a second change begins here: "the price falls on | rising volume", "falling prices will | lift sales"."""
+    if coming[0].tag not in CHANGES and coming[0].tag != "flat":
+        return False
+    other = next((token.value for token in coming[1:] if token.tag == "channel"), None)
+    if other is None or not any(token.tag in CHANGES for token in held):
+        return False
+    named = {token.value for token in held if token.tag == "channel"}
+    return other not in named and (bool(named) or held[-1].tag == "at")
 
 
 def _gather(pieces: list[Clause]) -> list[Clause]:
@@ -138,7 +150,7 @@ def _led_by(lead: Clause, piece: Clause, bare: bool) -> Clause:
     link = piece.link if piece.link in ("if", "not", "then") or (piece.link in SUBORDINATE and not bare) else lead.link
     opening = piece.tokens[0]
     has_subject = opening.tag in ("self", "this", "channel", "series") or opening.word in ("the", "i")
-    has_verb = any(t.tag in ("present", "not") or t.value == "verb" or t.word in _MODALS for t in lead.tokens)
+    has_verb = any(t.tag in ("present", "not") or t.value == "verb" or t.word in MODALS for t in lead.tokens)
     subordinate = lead.link in (*SUBORDINATE, "if") and piece.link == "and" and (not bare or len(piece.tokens) > 3)
     if subordinate or (has_subject and has_verb and (not bare or len(piece.tokens) > 1)):
         lead, link = Clause("", _setting(lead, piece)), link if link == "if" or not subordinate else "and"
@@ -236,8 +248,10 @@ def _tense(clause: Clause) -> str:
                 return "past"
         elif token.past and not passive and token.tag != "fate":
             return "past"
-        compared |= token.tag in _COMPARES or (token.word == "on" and "amount" in tags)
-        done |= passive and (token.tag == "word" and token.word.endswith("ed") or token.past and token.tag != "notice")
+        compared |= token.tag in _COMPARES or (
+            token.word in ("on", "over") and "amount" in tags and token is not clause.tokens[0]
+        )
+        done |= passive and token.tag != "notice" and (token.past or token.word.endswith("ed"))
         passive = token.word in ("is", "are") or (passive and token.tag in ("word", "about", "strength", "not"))
     if "future" in tags:  # "I see", with nothing to say that it is in the history
         return "future"

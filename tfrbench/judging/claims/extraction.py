@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...protocol import ForecastView
+from .assertions import OPPOSITE, claims_of
 from .claim import Claim, Phase
-from .clauses import CHANGES, PREDICATES, SUBORDINATE, TIMES, Clause, clauses, tense_of
+from .clauses import PREDICATES, SUBORDINATE, TIMES, Clause, clauses, tense_of
+from .context import change_word, inherit, is_cyclic, is_listed, phase_of, shares_subject
 from .figures import Figure, Scale, figures, scales, with_years
 from .layout import MINOR_HEADING, Sentence, sentences
 from .placing import Place, place
-from .readings import claims_of
 from .statement import Statement
 from .subjects import Channels, channels_in, is_foreign, subjects, without_other_subjects
 from .timeline import Steps, Timeline
 from .tokens import Subject, Token, tokenise
 
-_MEMORABLE = frozenset({"channel", "event", "move", "cycle", "fate", *TIMES})  # what later clauses may refer to
-# These count only with a figure, a time or the series beside them: "I add the seasonal part" claims no rise.
-_EVERYDAY = ("add", "build", "cut", "trim", "knock", "loss", "reduce", "reducing", "rais", "north", "south", "accumul")
+_MEMORABLE = frozenset({"channel", "event", "move", "sign", "cycle", "fate", *TIMES})  # what later clauses may refer to
 _LONGEST_HEADING = 20  # tokens; a bound keeps the work linear
 
 
@@ -28,24 +27,24 @@ def extract_claims(view: ForecastView) -> list[Claim]:
 
 
 def _with_turns(claims: list[Claim]) -> list[Claim]:
-    """Where a trace has a channel go two ways, or peak on a date, read each undated trend as one leg of that path."""
-    ways: dict[str, set[str]] = {}
+    """Read an undated trend as one leg of the path, where the trace also tells of the other leg or of the turn.
+
+    Two trends that merely contradict each other stay as they are, and one of them fails.
+    """
+    legs: set[tuple[str, str, str]] = set()  # channel, direction, and the sentence that it holds for, or all
     for claim in claims:
-        turns = claim.kind == "extreme" and claim.steps[-1] - claim.steps[0] < len(claim.steps) and claim.steps[0] > 1
-        if claim.kind == "trend" and claim.direction in ("up", "down") and not claim.negated:
-            ways.setdefault(claim.channel, set()).add(claim.direction)
-        elif turns and len(claim.steps) < 8:
-            ways.setdefault(claim.channel, set()).add(claim.sentence)
-    return [
-        claim.but(phase="any")
-        if claim.kind == "trend"
-        and claim.direction in ("up", "down")
-        and claim.baseline == "recent"
-        and not (claim.steps or claim.phase or claim.negated)
-        and ({"up", "down"} <= ways[claim.channel] or claim.sentence in ways[claim.channel])
-        else claim
-        for claim in claims
-    ]
+        stretch = bool(claim.steps) and claim.steps[-1] - claim.steps[0] < len(claim.steps)
+        if claim.kind == "trend" and not claim.negated and not claim.hedged:
+            legs.add((claim.channel, claim.direction, "" if stretch or claim.phase else claim.sentence))
+        elif claim.kind == "extreme" and stretch and claim.steps[0] > 1 and len(claim.steps) < 8:
+            legs |= {(claim.channel, direction, claim.sentence) for direction in OPPOSITE}
+
+    def is_leg(claim: Claim) -> bool:
+        undated = claim.kind == "trend" and claim.baseline == "recent" and not (claim.steps or claim.phase)
+        other = OPPOSITE.get(claim.direction) if undated and not claim.negated else None
+        return any((claim.channel, other, scope) in legs for scope in ("", claim.sentence))
+
+    return [claim.but(phase="any") if is_leg(claim) else claim for claim in claims]
 
 
 @dataclass
@@ -89,16 +88,15 @@ class _Reader:
         frames = [memory.label, *(held for _, held in reversed(self._headings))]
         section = next(filter(None, map(tense_of, frames)), "")
         framed = next(filter(None, map(channels_in, frames)), ())
-        if found and (len(memory.channels) > 1 or not framed) and not _refers_back(found[0]) and not sentence.place:
-            memory.channels = memory.channels if len(memory.channels) == 1 else ()
-        cyclic = _is_cyclic(tokens)
+        if found and len(memory.channels) > 1 and not sentence.place and not _refers_back(found[0]):
+            memory.channels = ()
         previous: Statement | None = None
         for at, clause in enumerate(found):
             if (clause.tense or section) == "past" and clause.tags.isdisjoint(_MEMORABLE):
                 continue
-            statement = self._statement(without_other_subjects(clause), previous, framed, _phase(found, at))
-            statement.listed |= _is_listed(found, at)
-            if cyclic and not statement.place.steps:
+            statement = self._statement(without_other_subjects(clause), previous, framed, phase_of(found, at))
+            statement.listed |= is_listed(found, at)
+            if not statement.place.steps and is_cyclic(found, at, self._timeline):
                 statement.change, statement.listed = None, True
             if self._is_about_horizon(statement, section):
                 if clause.tense != "future" and section != "future" and _describes(statement):
@@ -109,8 +107,9 @@ class _Reader:
             self._remember(statement)
             if clause.link not in (*SUBORDINATE, "if", "not") or clause.tense == "future":
                 previous = statement
-        if found and (found[-1].tense == "past" or (found[-1].tense == "present" and not memory.tense)):
-            memory.tense = found[-1].tense
+        if found and not found[-1].tags.isdisjoint({*PREDICATES, "amount"}):  # only a word on the series sets a tense
+            tense = found[-1].tense
+            memory.tense = tense if tense == "past" or (tense == "present" and not memory.tense) else memory.tense
         if framed:
             memory.channels = framed
 
@@ -151,15 +150,20 @@ class _Reader:
             eventful=any(map(_is_event, (*clause.tokens, *label))),
             foreign=is_foreign(clause, label, count),
         )
-        statement.change = _change(statement)
+        statement.change = change_word(statement)
         if previous and (clause.link not in ("stop", "but", "so") or (elliptic and "by" in clause.tags)):
-            _inherit(statement, previous, elliptic)
-        if previous and statement.place == Place() and _shares_subject(clause, previous.clause):
+            inherit(statement, previous, elliptic)
+        if previous and statement.place == Place() and shares_subject(clause, previous.clause):
             statement.place = previous.place
         abnormal = "jolt" in clause.tags or ("usual" in clause.tags and statement.size is not None)
-        if memory.in_event and abnormal and not statement.place.steps and not statement.place.lost:
+        effect = "effect" in clause.tags or any(token.tag == "effect" for token in label)
+        if (
+            ((memory.in_event and abnormal) or (memory.event_steps and effect and statement.change))
+            and not statement.place.steps
+            and not statement.place.lost
+        ):
             statement.eventful, statement.place = True, Place()
-        if statement.place == Place() and (clause.link == "when" or statement.eventful):
+        if statement.place == Place() and (clause.link == "when" or statement.eventful) and "after" not in clause.tags:
             statement.place = Place(memory.steps if clause.link == "when" else memory.event_steps)
         if statement.change is None and "fate" in clause.tags and "cycle" not in clause.tags:
             statement.topic = self._topic(statement)
@@ -224,9 +228,9 @@ class _Reader:
         memory.steps = where.steps or memory.steps
         if statement.eventful and where.steps:
             memory.event_steps, memory.in_event = where.steps, True
-        if statement.foreign or clause.tags.isdisjoint(PREDICATES):
+        if statement.foreign or (clause.tags.isdisjoint(PREDICATES) and "sign" not in clause.tags):
             return
-        move = clause.first("move")
+        move = clause.first("move") or (statement.change if "sign" in clause.tags else None)
         if move and "not" not in clause.tags and not (statement.eventful or where.recurring or "habit" in clause.tags):
             memory.moves[statement.channels] = move.value
             memory.topic = move
@@ -238,96 +242,10 @@ def _is_event(token: Token) -> bool:
     return token.tag == "event" or (token.tag == "time" and "holiday" in (token.value.kind, token.value.unit))
 
 
-def _is_cyclic(tokens: list[Token]) -> bool:
-    """Whether a sentence tells the ups and downs of one cycle, as in "each week it climbs and falls back"."""
-    repeats = any(token.tag == "per" and token.word in ("each", "every") for token in tokens)
-    return repeats and len({token.value for token in tokens if token.tag in ("move", "jolt")}) == 2
-
-
 def _describes(statement: Statement) -> bool:
     """Whether this is "Sales are highest on Saturdays (570-650)" or the like."""
     return statement.place.recurring and (statement.clause.tense == "present" or "habit" in statement.clause.tags)
 
 
-def _is_listed(found: list[Clause], at: int) -> bool:
-    """Whether the clause's figure is one of a row, as in "101, 111 and 114"."""
-    for index in (at, at + 1):
-        if 0 < index < len(found) and found[index].link == "and" and "amount" in found[index - 1].tags:
-            if found[index].tags <= {"amount", "about", "word", "join", "channel"} and "amount" in found[index].tags:
-                return True
-    return False
-
-
 def _refers_back(clause: Clause) -> bool:
     return not clause.tags.isdisjoint(("nth", "all")) or clause.tokens[0].word == "they"
-
-
-def _change(statement: Statement) -> Token | None:
-    """The word that says which way the series goes."""
-    clause = statement.clause
-    changes = [at for at, token in enumerate(clause.tokens) if token.tag in CHANGES]
-    for at in changes:
-        before = clause.tokens[max(0, at - 3) : at]
-        if clause.tokens[at].word.startswith(_EVERYDAY) and not (statement.figures or statement.place.steps):
-            if not any(token.tag in ("channel", "series") for token in (*before, *clause.tokens[at : at + 3])):
-                continue
-        known = any(t.tag in ("from", "than") or (t.tag == "past" and t.value != "verb") for t in before[-2:])
-        if not known or ("fate" in clause.tags and len(changes) == 1):  # "recovers from the recent dip"
-            definite = any(token.word in ("the", "this", "that") for token in before[-2:])
-            if not definite or at == changes[-1] or "fate" in clause.tags:
-                return clause.tokens[at]
-    sizes = [figure for figure in statement.figures if figure.role == "size"]
-    if (side := clause.first("side")) and "factor" not in clause.tags and (sizes or "amount" not in clause.tags):
-        return side._replace(tag="rank")
-    if sizes and sizes[0].sign:
-        return Token("move" if not statement.place.steps else "rank", "up" if sizes[0].sign > 0 else "down", "")
-    if (sign := clause.first("sign")) and any(
-        t.tag == "trend" or t.word == "outlook" for t in (*clause.tokens, *statement.label)
-    ):
-        return sign._replace(tag="move")
-    if (fate := clause.first("fate")) and fate.value == "ease" and not changes and "trend" not in clause.tags:
-        return Token("move", "down", fate.word)  # "sales will ease", unlike "growth will ease"
-    ends = {figure.role: figure.low for figure in statement.figures if figure.low is not None}
-    if "from" in ends and "to" in ends and clause.tags.isdisjoint(("hold", "cycle", "between")):
-        return Token("move", "up" if ends["to"] > ends["from"] else "down", "")
-    if clause.tags.isdisjoint(PREDICATES):
-        kinds = CHANGES if sizes or not statement.figures else ("move", "jolt")  # "High: 650" is a level
-        return next((token for token in statement.label if token.tag in kinds), None)
-    return None
-
-
-def _inherit(statement: Statement, previous: Statement, elliptic: bool) -> None:
-    """Fill in what a clause leaves to the one before: "it dips on Monday, by 10%", "A rises 2%, B 3%"."""
-    clause, found = statement.clause, statement.figures
-    if statement.place == Place() and clause.link != "then":
-        same_way = statement.change is None or (previous.change and previous.change.value == statement.change.value)
-        adds_figure = found and clause.tags.isdisjoint(("hold", "flat", "reach", "statistic", "extreme", "future"))
-        if statement.channels == previous.channels:
-            shares_time = bool(same_way and (adds_figure or (elliptic and not found)))
-        else:  # "on Friday, visits double and orders triple"
-            shares_time = previous.eventful and statement.change is not None
-        if shares_time:
-            statement.place, statement.eventful = previous.place, previous.eventful
-    if elliptic and statement.change is None and any(figure.role != "level" and figure.high != 0 for figure in found):
-        statement.change = previous.change
-    if elliptic and (statement.place.steps or not previous.place.steps):
-        statement.extreme = previous.clause.first("extreme")
-    if "channel" not in clause.tags and (clause.tokens[0].tag in PREDICATES or elliptic):
-        statement.foreign |= previous.foreign
-
-
-def _shares_subject(clause: Clause, previous: Clause) -> bool:
-    """Whether a time is the subject of both, as in "Sunday is quiet but still above average"."""
-    subject = next((token for token in previous.tokens if token.tag != "article"), None)
-    opening = next(
-        (token for token in clause.tokens if token.word not in ("still", "also", "will", "should", "be")), None
-    )
-    if subject is None or opening is None or clause.link not in ("and", "but"):
-        return False
-    return subject.tag in TIMES and opening.tag in PREDICATES | {"present", "strength"}
-
-
-def _phase(found: list[Clause], at: int) -> Phase:
-    if any(clause.link == "then" for clause in found[max(0, at - 2) : at + 1]):
-        return "then"
-    return "first" if any(clause.link == "then" for clause in found[at + 1 : at + 4]) else ""

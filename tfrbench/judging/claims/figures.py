@@ -11,7 +11,7 @@ from .timeline import Timeline
 from .times import When
 from .tokens import Token
 
-STATISTICS: dict[str, Statistic] = {"up": "max", "down": "min"} | {name: name for name in get_args(Statistic)}
+STATISTICS: dict[str, Statistic] = {"up": "max", "down": "min", **{name: name for name in get_args(Statistic)}}
 
 _PASSED_OVER = frozenset({"about", "article", "strength", "join", "future", "hedge"})
 _LEVEL_CUES = frozenset({"to", "at", "from", "side", "hold", "reach", "between"})
@@ -19,7 +19,7 @@ _IN_PERCENT = re.compile(r"%|percent|pct|utili[sz]|occupancy|humidity|\bcpu|\bra
 
 
 class Figure(NamedTuple):
-    """`role` is size, ratio, level, from, to, or a bound: up (at least) or down (at most). `rate` is the unit in "2 a day"."""
+    """`role` is size, ratio, level, from, to, up (at least) or down (at most). `rate` is the unit in "2 a day"."""
 
     role: str
     low: float | None
@@ -65,10 +65,10 @@ def with_years(written: Sequence[Token], timeline: Timeline, scales: list[Scale]
             continue
         year = int(token.word)
         dated = tokens[at - 1].word in ("in", "for", "through", "into", "during") or tokens[at - 1].tag == "time"
-        if token.value.low == year and not token.value.percent and -40 <= year - timeline.year <= 20:
-            if (dated and at > 0) or not any(scale.holds(year) for scale in scales):
-                when = When("year", year, year) if year >= timeline.year else When("past", 1, 1, "year")
-                tokens[at] = Token("time", when, token.word)
+        near = token.value.low == year and not token.value.percent and -40 <= year - timeline.year <= 20
+        if near and ((dated and at > 0) or not any(scale.holds(year) for scale in scales)):
+            when = When("year", year, year) if year >= timeline.year else When("past", 1, 1, "year")
+            tokens[at] = Token("time", when, token.word)
     return tokens
 
 
@@ -114,9 +114,8 @@ def _figure(
     token: Token, before: list[Token], after: list[Token], scale: Scale, changing: bool, relative: bool
 ) -> Figure | None:
     low, high, percent, sign, multiple = token.value
-    while multiple >= 1000 and high > max(
-        4 * scale.high, -4 * scale.low, 2 * scale.steps * scale.last
-    ):  # kept in thousands
+    greatest = max(4 * scale.high, -4 * scale.low, 2 * scale.steps * scale.last)
+    while multiple >= 1000 and high > greatest:  # "4 million", of a series that is kept in thousands
         low, high, multiple = low / 1000, high / 1000, multiple / 1000
     if any(t.tag == "times" for t in (*before[:1], *after[:1])):
         return _factor(low, high) if not any(t.tag == "amount" for t in (*before[:2], *after[:2])) else None
@@ -136,7 +135,7 @@ def _figure(
         if any(t.tag == "channel" for t in after[:3]):
             return Figure("ratio", low, high, True)
         if any(t.tag in ("usual", "time", "statistic") for t in after):
-            return Figure("size", *sorted((abs(low - 100), abs(high - 100))), True, 1 if low > 100 else -1)
+            return _factor(low / 100, high / 100)
         return None
     named = [t for t in (*before[:5], *after[:2]) if t.tag in ("statistic", "extreme")]
     statistic = STATISTICS[min(named, key=lambda t: t.value == "typical").value] if named else None
@@ -154,18 +153,19 @@ def _figure(
         or (percent and not scale.one_percent)
         or relative
     )
+    at_least = cue == "side" and before[0].value == "up"
     if sized:
         if not percent and low > 20 * max(scale.high, -scale.low):  # of another unit: pips, basis points
             return None
         if cue in ("hold", "from") or (cue == "side" and not changing):
             return None
         if cue == "side":
-            return Figure("size", *((low, None) if before[0].value == "up" else (None, high)), percent, sign, rate)
+            return Figure("size", low if at_least else None, None if at_least else high, percent, sign, rate)
         return Figure("size", 0 if cue == "to" and earlier == "move" and percent else low, high, percent, sign, rate)
     unit = scale.one_percent if percent else 1
     low, high = sorted((low * unit * (sign or 1), high * unit * (sign or 1)))
     if cue == "side":
-        return Figure(before[0].value, *((low, None) if before[0].value == "up" else (None, high)), statistic=statistic)
+        return Figure(before[0].value, low if at_least else None, None if at_least else high, statistic=statistic)
     leaves = cue == "from" or (len(after) > 1 and after[0].word in ("→", "->") and after[1].tag == "amount")
     role = "from" if leaves else "to" if cue in ("to", "reach") or earlier == "reach" else "level"
     return Figure(role, low, high, statistic=statistic)

@@ -12,7 +12,7 @@ from .claim import Claim
 from .extraction import extract_claims
 from .path import Past, Path, runs
 from .shapes import check_cycle, check_extreme, check_level, check_relation
-from .verdict import Miss, Verdict
+from .verdict import Miss, Verdict, described
 
 
 def judge_claims(
@@ -39,15 +39,16 @@ def judge_claims(
         topic = (claim.kind, name, claim.other, claim.steps, claim.phase, claim.statistic)
         miss = Miss(verdict.miss - 1) if claim.hedged and verdict.miss > Miss.NEAR else verdict.miss
         misses[topic] = max(miss, misses.get(topic, Miss.NONE))
-        later = observed.check(claim, name) if observed else None
-        record: ClaimRecord = {
-            "sentence": claim.sentence,
-            "kind": claim.kind,
-            "channel": name,
-            "forecast": _record(verdict),
-            "outcome": _record(later) if later else None,
-        }
-        records.setdefault((*topic, claim.direction, claim.negated, claim.low, claim.high, miss), record)
+        restated = (*topic, claim.direction, claim.negated, claim.low is None, claim.high is None, miss)
+        if restated not in records:
+            claimed, later = described(claim), observed.check(claim, name) if observed else None
+            records[restated] = {
+                "sentence": claim.sentence,
+                "kind": claim.kind,
+                "channel": name,
+                "forecast": _record(claimed, verdict),
+                "outcome": _record(claimed, later) if later and (later.miss or not later.trivial) else None,
+            }
     upheld = [record["outcome"]["upheld"] for record in records.values() if record["outcome"]]
     return {
         "name": "claims",
@@ -67,7 +68,7 @@ class _Future:
 
     def check(self, claim: Claim, channel: str) -> Verdict | None:
         verdict = _check(claim, channel, self._paths)
-        if not verdict or not verdict.miss or claim.kind in ("event", "relation"):
+        if not verdict or not verdict.miss or claim.kind == "relation" or (claim.kind == "event" and claim.steps):
             return verdict
         if channel not in self._ordinary:
             self._ordinary[channel] = self._without_events(channel)
@@ -164,5 +165,5 @@ def _check(claim: Claim, channel: str, paths: dict[str, Path]) -> Verdict | None
     return check_change(claim, path) if claim.direction in ("up", "down", "flat", "same") else None
 
 
-def _record(verdict: Verdict) -> CheckRecord:
-    return {"upheld": not verdict.miss, "evidence": verdict.evidence}
+def _record(claimed: str, verdict: Verdict) -> CheckRecord:
+    return {"upheld": not verdict.miss, "evidence": f"Claimed: {claimed}. Found: {verdict.evidence}."}

@@ -7,9 +7,11 @@ the path: a wrong guess at what it stands for would fail a sound trace.
 from collections.abc import Iterator
 
 from .claim import Claim, Statistic
+from .clauses import PREDICATES
 from .figures import STATISTICS, Figure
 from .statement import Statement
 
+_CUES = PREDICATES | {"about", "at", "to", "between", "statistic", "channel", "series", "per"}
 _NAMING = ("statistic", "extreme")
 
 
@@ -71,6 +73,9 @@ def _unnamed(statement: Statement, figure: Figure, is_level: bool) -> Statistic 
         return "all"
     if where.steps:
         return "typical"
+    framed = any(token.tag in ("channel", "series", "statistic", "future") for token in statement.label)
+    if clause.tags.isdisjoint(_CUES) and clause.tense != "future" and not framed:
+        return None  # a bare number
     if statement.eventful or moving:
         return "some"
     steady = not clause.tags.isdisjoint(("hold", "flat"))

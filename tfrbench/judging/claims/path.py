@@ -43,6 +43,11 @@ class Past:
         """The season's usual departures from the level, from the horizon's first step on."""
         return profile(self.array[-min(len(self.values) // self.season, 6) * self.season :], self.season)
 
+    @cached_property
+    def swing(self) -> float:
+        """From the season's trough to its peak."""
+        return max(self.pattern) - min(self.pattern)
+
 
 def profile(values: Array, period: int) -> list[float]:
     """Whole cycles' mean departures from their trend."""
@@ -128,10 +133,9 @@ class Path:
         season, inside = self.past.season, set(indices)
         found = []
         if season > 1:
-            peers = [self._peers(index, season, inside) for index in indices]
-            found.append(mean([mean(values) for values in peers]))
+            found.append(mean([self._usual(index, season, inside) for index in indices]))
             if season == 24 and self.horizon + len(self.past.values) > 168:
-                found.append(mean([mean(self._peers(index, 168, inside)) for index in indices]))
+                found.append(mean([self._usual(index, 168, inside) for index in indices]))
         sides = [side for index in indices for side in (index - 1, index + 1, index - 2, index + 2)]
         sides = [side for side in set(sides) - inside if 0 <= side < self.horizon]
         if sides:
@@ -144,23 +148,26 @@ class Path:
         values, inside = self.array.copy(), {index for event in events for index in event}
         for event in events:
             if self.past.season > 1 and self.horizon > self.past.season:
-                values[event] = [mean(self._peers(index, self.past.season, inside)) for index in event]
+                values[event] = [self._usual(index, self.past.season, inside) for index in event]
             else:
                 values[event] += self.normal(event)[-1] - self.at(event)
         return Path(self.past, values)
 
-    def _peers(self, index: int, period: int, inside: set[int]) -> list[float]:
+    def _usual(self, index: int, period: int, inside: set[int]) -> float:
+        """The same step of the nearest cycles. One from a single side is moved by as much as its neighbours have."""
         later = next((other for other in range(index + period, self.horizon, period) if other not in inside), None)
         sooner = next(other for other in range(index - period, -period - 1, -period) if other not in inside)
-        if later is not None:
-            return [self.values[later], *([self.values[sooner]] if sooner >= 0 else [])]
-        if sooner >= 0:
-            return [self.values[sooner]]
-        shift = mean([*(self.values[i] - self.earlier(i % period - period) for i in self._outside(inside)), 0])
-        return [self.earlier(sooner) + shift]
-
-    def _outside(self, inside: set[int]) -> list[int]:
-        return [index for index in range(min(self.horizon, 48)) if index not in inside]
+        if later is not None and sooner >= 0:
+            return self.values[sooner] + (self.values[later] - self.values[sooner]) * (index - sooner) / (
+                later - sooner
+            )
+        lag = (sooner if later is None else later) - index
+        near = range(max(0, index - period), min(self.horizon - max(0, lag), index + period + 1))
+        sides = sorted(
+            (side for side in near if side not in inside and side + lag not in inside), key=lambda s: abs(s - index)
+        )
+        shifts = sorted(self.values[side] - self.earlier(side + lag) for side in sides[:5])
+        return self.earlier(index + lag) + (shifts[len(shifts) // 2] if shifts else 0)
 
 
 def runs(indices: Sequence[int]) -> list[list[int]]:

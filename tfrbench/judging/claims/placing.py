@@ -3,12 +3,14 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from .clauses import TIMES, Clause
+from .clauses import MODALS, TIMES, Clause
 from .path import runs
 from .timeline import Steps, Timeline
 from .times import When
 from .tokens import Token
 
+_OPENINGS = (["the"], ["in", "the"], ["during", "the"])
+_HOLIDAYS = ("weekend", "week", "period", "season", "holidays", "break")  # as in "the Thanksgiving weekend"
 _BETWEEN = frozenset({"article", "about", "word", "statistic", "of", "usual", "past", "this"})
 
 
@@ -26,7 +28,7 @@ class Place(NamedTuple):
 
 
 def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: Steps) -> Place:
-    groups = _groups(clause.tokens) if not clause.tags.isdisjoint(TIMES) else {}
+    groups = _groups(_with_last_steps(clause)) if not clause.tags.isdisjoint(TIMES) else {}
     framing = [token for token in label if token.tag == "span" or (token.tag == "time" and token.value.kind != "past")]
     if framing and not groups and any(token.tag in ("onward", "after", "from", "until", "by") for token in label):
         groups, framing = _groups(label), []
@@ -37,8 +39,9 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
         return _steps(groups.get(role, []), timeline, last_named)
 
     horizon = timeline.horizon
-    if len(groups) == 1 and (length := _length(clause, timeline)) and len(start := steps(next(iter(groups)))) > 0:
-        if groups.keys() <= {"at", "from"} and len(start) <= timeline.length("day") < length:  # "for 3 days from 2 May"
+    if len(groups) == 1 and (length := _length(clause, timeline)):  # "for 3 days from 2 May"
+        start = steps("at") or steps("from")
+        if 0 < len(start) <= timeline.length("day") < length:
             return Place(tuple(range(start[0], min(horizon + 1, start[0] + length))))
     whens = [token.value for tokens in (*groups.values(), framing) for token in tokens if token.tag == "time"]
     recurring = bool(whens) and all(timeline.recurs(when) for when in whens)
@@ -54,7 +57,7 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
         kinds = {token.value.kind for token in own if token.tag == "time"}
         own = own + [token for token in framing if token.tag == "span" or token.value.kind not in kinds]
         found = _repeated(_steps(own, timeline, last_named), label, timeline)
-        if len(found) == horizon:
+        if len(found) == horizon or (not found and all(when.kind == "same" for when in whens) and whens):
             return Place()
         spans = "over" in groups or any(token.tag == "span" for token in own)
         repeats = recurring or any(token.tag == "per" and token.value == "cycle" for token in label)
@@ -101,8 +104,21 @@ def _length(clause: Clause, timeline: Timeline) -> int:
     """The steps in "for three days", "a three-day sale" or "the week of"."""
     for before, token in pairwise(clause.tokens):
         if token.tag == "duration" and (before.word in ("for", "a") or before.tag == "lasting"):
-            return round(token.value.first * timeline.length(token.value.unit))
+            return round(int(token.value.first) * timeline.length(token.value.unit))
+        if before.tag == "time" and "holiday" in (before.value.kind, before.value.unit) and token.word in _HOLIDAYS:
+            return round(5 * timeline.length("day"))
     return round(timeline.length("week")) if "week" in clause.tags else 0
+
+
+def _with_last_steps(clause: Clause) -> list[Token]:
+    """In "the last week will be the highest", the week is the horizon's last."""
+    tokens = list(clause.tokens)
+    if clause.tags.isdisjoint(("fate", "hold", "alike", "self", "past")) and any(t.word in MODALS for t in tokens):
+        for at, token in enumerate(tokens):
+            opening = [earlier.word for earlier in tokens[max(0, at - 2) : at]]
+            if token.tag == "time" and (token.word, token.value.kind) == ("last", "past") and opening in _OPENINGS:
+                tokens[at] = token._replace(value=When("count", -token.value.first, -1, token.value.unit))
+    return tokens
 
 
 def _groups(tokens: list[Token]) -> dict[str, list[Token]]:

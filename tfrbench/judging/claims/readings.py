@@ -1,243 +1,175 @@
-"""Turn a statement into claims."""
+"""The ways to measure a change. English seldom says from what, so a claim has several readings, the main first."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from .claim import Baseline, Claim, Direction
-from .clauses import PREDICATES, Clause
-from .levels import level_claims
-from .statement import Statement
-from .timeline import Timeline
-from .tokens import Token
-
-_OPPOSITE: dict[str, Direction] = {"up": "down", "down": "up"}
-_RETURNS = ("recover", "rebound", "bounc", "pull", "correct", "retreat", "giv", "subsid", "reced", "refill")
-_SUPERLATIVES = ("highest", "lowest", "busiest", "quietest", "strongest", "weakest", "slowest", "best", "biggest")
+from .claim import Claim
+from .path import Path, mean, runs
+from .verdict import shown
 
 
-def claims_of(statement: Statement, sentence: str, names: Sequence[str], timeline: Timeline) -> Iterator[Claim]:
-    if statement.place.lost:
-        return
-    blank = Claim(sentence=sentence, kind="trend", hedged="hedge" in statement.clause.tags)
-    relation = _relation(statement, blank, names)
-    if relation:
-        yield relation
-    for name in [names[channel] for channel in statement.channels] or [""]:
-        blank = blank.but(channel=name)
-        yield from _cycle(statement, blank, timeline)
-        yield from _extreme(statement, blank, timeline)
-        yield from level_claims(statement, blank)
-        if not relation or relation.direction in ("together", "opposite"):
-            yield from _same(statement, blank)
-            yield from _change(statement, blank, timeline)
+class Reading(NamedTuple):
+    """A change from `base` to `value` over `span` steps. One under `floor` can't be told from none."""
+
+    what: str
+    base: float
+    value: float
+    floor: float = 0
+    span: float = 1
+
+    @property
+    def change(self) -> float:
+        return self.value - self.base
+
+    def __str__(self) -> str:
+        percent = f" ({self.change / abs(self.base):+.1%})" if self.base else ""
+        return f"{self.what} are {shown(self.value)} and {shown(self.base)}{percent}"
 
 
-def _relation(statement: Statement, blank: Claim, names: Sequence[str]) -> Claim | None:
-    clause, pair = statement.clause, (*statement.channels, *statement.others)
-    if len(pair) < 2 or clause.link == "not":
-        return None
-    claim = blank.but(kind="relation", channel=names[pair[0]], other=names[pair[1]], negated=statement.negated)
-    if ratio := next((figure for figure in statement.figures if figure.role == "ratio"), None):
-        return claim.but(low=ratio.low, high=ratio.high, percent=True)
-    if word := clause.first("relation", "alike"):
-        opposite = any(token.tag == "relation" and token.value == "opposite" for token in clause.tokens)
-        mirrors = word.word.startswith("mirror")  # a mirror may copy or invert
-        return claim.but(direction="opposite" if opposite else "together") if opposite or not mirrors else None
-    if statement.others and statement.change and statement.change.tag == "rank":
-        return claim.but(direction=statement.change.value, steps=statement.place.steps)
-    return None
-
-
-def _cycle(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[Claim]:
-    clause, topic = statement.clause, statement.topic
-    word = clause.first("cycle") or (topic if topic and topic.tag == "cycle" else None)
-    per, fate = clause.first("per"), clause.first("fate")
-    if word is None and clause.tags.isdisjoint(PREDICATES - {"fate"}) and (fate or "not" in clause.tags):
-        word = next((token for token in statement.label if token.tag == "cycle" and not token.value), None)
-    if word is None or (word.value == "bare" and not per and clause.tags.isdisjoint(("time", "usual"))):
-        return
-    if fate and fate.value not in ("continue", "stop"):
-        return
-    denied = statement.negated != (fate is not None and fate.value == "stop")
-    if "not" in clause.tags and (statement.change or "effect" in clause.tags or "flat" in clause.tags or not denied):
-        if not denied or clause.first("cycle", "effect", "flat", "move", "jolt") is not word:
-            return  # "no change in the pattern"
-    if denied or fate or not clause.tags.isdisjoint(("hold", "relation", "usual", "flat")) or clause.tense == "future":
-        period = round(timeline.length(per.value)) if per else 0
-        if period != 1:
-            yield blank.but(kind="cycle", period=period, negated=denied)
-
-
-def _extreme(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[Claim]:
-    clause, where, change = statement.clause, statement.place, statement.change
-    word = clause.first("extreme")
-    if word is None and clause.tags.isdisjoint(PREDICATES):
-        word = next((token for token in statement.label if token.tag == "extreme"), None)
-    if (fate := clause.first("fate")) and fate.value == "stop":
-        return
-    if word and any(t.tag in ("side", "than", "from", "factor", "after", "before") for t in _before(clause, word)):
-        return  # "well under the peak"
-    if word is None or not where.steps or statement.negated or (change and change.value != word.value):
-        return
-    if where.relation != "span" or not (change or len(where.steps) > 12):
-        strength = "sharp" if word.word in _SUPERLATIVES else ""
-        hours = [t.value for t in clause.tokens if t.tag == "time" and t.value.kind == "hour"]
-        each = [
-            tuple(sorted(set(timeline.steps([hour])) & set(where.steps)))
-            for hour in hours
-            if len(hours) > 1 and not where.versus
-        ]
-        for steps in [steps for steps in each if steps] or [where.steps]:  # "peaks at 8:00 and 17:00" is two claims
-            yield blank.but(kind="extreme", direction=word.value, steps=steps, strength="" if each else strength)
-
-
-def _before(clause: Clause, word: Token) -> list[Token]:
-    at = clause.tokens.index(word) if word in clause.tokens else 0
-    return clause.tokens[max(0, at - 3) : at]
-
-
-def _same(statement: Statement, blank: Claim) -> Iterator[Claim]:
-    """Reads "in line with last week" and "stays at the current level"."""
-    clause = statement.clause
-    if statement.change or statement.figures or statement.negated or statement.phase:
-        return
-    word = clause.first("alike", "hold", "flat") or (clause.first("fate") if "at" in clause.tags else None)
-    trailing = clause.link == "and" and word is clause.tokens[0]  # "+6% a year, in line with last year"
-    if word and not trailing and clause.tags.isdisjoint(("cycle", "extreme", "trend", "event", "method")):
-        after = clause.tokens[clause.tokens.index(word) + 1 :][:6]
-        if any(t.tag in ("past", "baseline") or (t.tag == "time" and t.value.kind == "past") for t in after):
-            yield blank.but(direction="same", steps=statement.place.steps, baseline=_baseline(clause))
-
-
-def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[Claim]:
-    clause, where, topic = statement.clause, statement.place, statement.topic
-    negated = statement.negated and not _goes_on(statement)
-    if not negated and (fate := clause.first("fate")) and fate.value == "continue":  # "the rise will not last"
-        negated = any(token.tag == "not" for token in _before(clause, fate))
-    change = statement.change or (topic if topic and topic.tag == "move" else None)
-    flat = clause.first("flat")
-    brief = 0 < len(where.steps) <= max(3, timeline.length("day")) and not where.relation and not where.recurring
-    if flat and (change is None or (flat.value != "adjective" and flat is clause.first("flat", "move", "jolt"))):
-        yield from _flat(statement, blank, flat)
-        return
-    if change is None:
-        effect = clause.first("effect")
-        ordinary = brief and not negated and not statement.figures and _ends_in_usual(clause)
-        if ordinary or (
-            effect and negated != (effect.value == "none") and where.steps and (brief or statement.eventful)
-        ):
-            yield blank.but(kind="event", direction="flat", steps=where.steps)
-        elif not where.steps and _denies_trend(statement):
-            yield blank.but(direction="flat", phase=statement.phase)
-        return
-    if negated and {token.value for token in clause.tokens if token.tag == "move"} == {"up", "down"}:
-        yield blank.but(direction="flat", steps=where.steps)  # "no growth or decline"
-        return
-    direction = _direction(statement, change)
-    bounded = any(figure.role in ("up", "down") for figure in statement.figures)
-    if not direction or (negated and statement.figures) or (bounded and (not where.steps or change.tag == "move")):
-        return
-    claim = blank.but(direction=direction, steps=where.steps, versus=where.versus, negated=negated)
-    if size := statement.size:
-        claim = claim.but(low=size.low, high=size.high, percent=size.percent)
-    elif strength := clause.first("strength"):
-        claim = claim.but(strength=strength.value)
-    passing = brief and where.steps[0] > 1 and timeline.length("cycle") > 1
-    returning = change.word.startswith(_RETURNS) or any(
-        (a.tag, b.tag) == ("to", "usual") or b.word == "again" for a, b in pairwise(clause.tokens)
-    )
-    if statement.eventful and not returning and statement.phase != "then" and "after" not in clause.tags:
-        if where.steps or (not negated and (size or change.tag == "jolt")):
-            yield claim.but(kind="event")
-        elif not negated:
-            yield claim.but(phase="any")
-    elif change.tag == "rank" and where.versus and any(token.value == "end" for token in clause.tokens):
-        yield claim.but(versus=())  # "higher at the end than at the start"
-    elif where.steps and where.relation != "by" and (change.tag != "move" or (passing and not returning)):
-        abnormal = change.tag == "jolt" or (brief and change.word not in ("high", "low"))
-        compared = where.recurring or where.versus
-        yield claim.but(kind="contrast" if compared else "event" if abnormal else "trend")
-    elif change.tag == "jolt" and not where.steps:
-        if clause.tags.isdisjoint(("cycle", "per", "usual")) and not negated:
-            yield claim.but(phase="any")
-    elif not (change.tag == "rank" and (where.versus or not clause.tags.isdisjoint(("cycle", "extreme")))):
-        yield _trend(statement, claim, timeline, returning or (flat is not None and flat.value == "late"))
-
-
-def _ends_in_usual(clause: Clause) -> bool:
-    """Reads "29 November should be an ordinary Friday"."""
-    pairs = pairwise(clause.tokens)
-    return clause.tags.isdisjoint(PREDICATES - {"alike"}) and any(
-        a.tag == "usual" and b.tag == "time" for a, b in pairs
+def median_change(path: Path) -> Reading:
+    """The change from start to end that most steps show: an event at either end is no trend."""
+    width, season = path.width, path.past.season
+    values = path.values if width == season else path.adjusted
+    lag = (path.horizon - width) // season * season if width == season else path.horizon - width
+    changes = sorted((values[index + lag] - values[index] for index in range(width)), key=abs)
+    return Reading(
+        "the level at the end and at the start, by most steps", path.level[0], path.level[0] + changes[width // 2]
     )
 
 
-def _denies_trend(statement: Statement) -> bool:
-    """Reads "no real drift", "Trend: none" and "I hold the level"."""
-    clause = statement.clause
-    if not clause.tags.isdisjoint(("cycle", "extreme", "amount", "side", "fate", "event")):
-        return False
-    if effect := clause.first("effect"):
-        return effect.value == "change" and statement.negated and "channel" in clause.tags
-    if trend := clause.first("trend"):
-        return any(token.word in ("no", "zero") for token in _before(clause, trend)) or clause.link == "not"
-    if any(token.tag == "trend" for token in statement.label[-2:]):
-        return clause.tokens[0].word == "none"
-    return "hold" in clause.tags and "not" not in clause.tags and any(t.word == "level" for t in clause.tokens)
-
-
-def _direction(statement: Statement, change: Token) -> Direction:
-    """Where the series goes, once "will reverse" or "will stop" has had its say."""
-    clause, fate = statement.clause, statement.clause.first("fate")
-    direction: Direction = change.value
-    if change.tag != "rank" and [token.word for token in clause.tokens[-2:]] in (["will", "end"], ["to", "end"]):
-        return ""  # "the growth will end"
-    if fate is None or fate.value == "continue" or fate.word == change.word or _goes_on(statement):
-        return direction
-    if fate.value == "brief" and statement.place.steps:
-        return direction
-    if fate.value != "reverse" or statement.negated or change.tag != "move":
-        return ""
-    if change is not statement.topic:  # "reverses and falls", but not "reverses the rise"
-        start, stop = clause.tokens.index(fate), clause.tokens.index(change)
-        if start < stop and not any(t.tag in ("article", "this", "of", "past") for t in clause.tokens[start:stop]):
-            return direction
-    return _OPPOSITE[direction]
-
-
-def _goes_on(statement: Statement) -> bool:
-    """Reads "no sign of the growth stopping" as growth."""
-    fate = statement.clause.first("fate")
-    return fate is not None and fate.value in ("stop", "slow", "reverse") and "not" in statement.clause.tags
-
-
-def _trend(statement: Statement, claim: Claim, timeline: Timeline, turning: bool) -> Claim:
-    clause, where, size = statement.clause, statement.place, statement.size
-    steps, period, baseline = where.steps, 0, _baseline(clause)
-    if where.relation == "by" and not (where.recurring and len(steps) > steps[-1] - steps[0] + 1):
-        steps = tuple(range(1, steps[-1] + 1)) if steps[-1] < timeline.horizon else ()
-    if size and size.rate and baseline != "cycle":
-        period = max(1, round(timeline.length(size.rate)))
-    phase = statement.phase or ("any" if "extreme" in clause.tags or "flat" in clause.tags else "")
-    return claim.but(steps=steps, period=period, baseline=baseline, phase=phase or ("then" if turning else ""))
-
-
-def _baseline(clause: Clause) -> Baseline:
-    if word := clause.first("baseline"):
-        return "cycle" if word.value == "cycle" else "history"
-    yearly = any(t.tag == "time" and t.value.kind == "past" and t.value.unit == "year" for t in clause.tokens)
-    return "cycle" if yearly else "recent"
-
-
-def _flat(statement: Statement, blank: Claim, word: Token) -> Iterator[Claim]:
-    clause, where = statement.clause, statement.place
-    if where.recurring or (word.value == "adjective" and not clause.tags.isdisjoint(("cycle", "relation", "fate"))):
-        return
-    if statement.figures and (statement.size or statement.figures[0].role == "ratio"):  # "a steady 2% a week"
-        if word.value == "adjective":
+def trend_readings(claim: Claim, path: Path) -> Iterator[Reading]:
+    past, level, horizon = path.past, path.level, path.horizon
+    season = past.season
+    if claim.baseline == "history":
+        yield Reading("the mean and the history's", past.mean, path.mean)
+    if claim.baseline == "cycle" or (season > 1 and claim.period == season):
+        before = mean([path.earlier(index - season) for index in range(horizon)])
+        yield Reading("the mean and that of one cycle earlier", before, path.mean, 0, season)
+        if claim.baseline == "cycle":
             return
-    if "cycle" in clause.tags and clause.first("cycle", "flat") is not word:
-        return  # "the pattern is unchanged"
-    phase = statement.phase or ("then" if word.value == "late" else "")
-    steps = where.steps if where.relation != "by" else ()
-    yield blank.but(direction="flat", steps=steps, phase=phase, negated=statement.negated)
+    if claim.phase:
+        yield from _turn(claim, path)
+    doubt = past.noise / season**0.5  # of the recent level
+    if len(level) > 1:
+        yield Reading("the level at the end and at the start", level[0], level[-1], 0.1 * doubt, len(level) - 1)
+    yield Reading("the level at the end and the recent level", past.recent, level[-1], doubt, horizon)
+    if (1 if claim.direction == "up" else -1) * (level[-1] - past.recent) > 0 or abs(level[-1] - level[0]) < doubt:
+        yield Reading("the mean and the recent level", past.recent, path.mean, doubt, (horizon + season) / 2)
+    if claim.low is not None or claim.high is not None:
+        yield Reading("the last step and the first", path.adjusted[0], path.adjusted[-1], 0, max(1, horizon - 1))
+    if horizon < 2 * season and horizon != season:  # the season itself may be the move
+        yield Reading("the last step and the history's last", past.values[-1], path.values[-1], past.noise, horizon)
+
+
+def _turn(claim: Claim, path: Path) -> Iterator[Reading]:
+    """One leg of a path that turns: up to its turning point, or on from it."""
+    best, worst = (max, min) if claim.direction == "up" else (min, max)
+    past = path.past
+    views = [(path.level, 0.2 * past.noise), (path.adjusted, (0.2 if past.season == 1 else 1.5) * past.noise)]
+    if path.horizon < 2 * past.season or past.season >= 24:  # the season itself may be the turn
+        views.append((path.values, past.noise))
+    for values, floor in views:
+        turn = values.index(best(values))
+        if claim.phase != "then":
+            yield Reading("the turning point and the start", values[0], values[turn], floor, max(1, turn))
+            yield Reading("the turning point and the recent level", past.recent, values[turn], max(floor, past.noise))
+        if claim.phase != "first":
+            turn = values.index(worst(values))
+            span = max(1, len(values) - 1 - turn)
+            yield Reading("the end and the turning point", values[turn], values[-1], floor, span)
+            yield Reading("the later turn and the earlier", values[turn], best(values[turn:]), 2 * floor, span)
+
+
+def leg_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
+    past, parts = path.past, runs(indices)
+    floor = 0.1 * past.noise
+    if claim.baseline == "cycle":
+        before = mean([path.earlier(index - past.season) for index in indices])
+        yield Reading("those steps and the same one cycle earlier", before, path.at(indices), floor)
+        return
+    if len(parts) > 1:
+        yield from contrast_readings(claim, path, indices)
+        ends = [mean([path.earlier(part[0] - 1) for part in parts]), path.at([part[-1] for part in parts])]
+        yield Reading("the end of those steps and the step before them", ends[0], ends[1], floor)
+        return
+    first, last, count = indices[0], indices[-1], len(indices)
+    if claim.versus and claim.versus[0] == claim.steps[0]:  # "from the first week to the last"
+        width = min(len(claim.versus), count)
+        yield Reading(
+            "the later steps and the earlier",
+            path.at(indices[:width]),
+            path.at(indices[-width:]),
+            floor,
+            max(1, count - width),
+        )
+        return
+    width = path.width if count >= 2 * path.width else 1
+    values = path.values if width % past.season == 0 else path.adjusted
+    if count > width:
+        ends = [mean(values[first : first + width]), mean(values[last + 1 - width : last + 1])]
+        yield Reading("the end of those steps and their start", ends[0], ends[1], floor, count - width)
+    before = mean(path.adjusted[max(0, first - path.width) : first]) if first else past.recent
+    doubt = floor if first else past.noise / past.season**0.5
+    yield Reading("those steps and the level before", before, mean(path.adjusted[first : last + 1]), doubt, count)
+    yield Reading("their end and the level before", before, mean(values[last + 1 - width : last + 1]), doubt, count)
+    if count < past.season:
+        yield Reading(
+            "their last step and the one before them", path.earlier(first - 1), path.values[last], doubt, count
+        )
+        yield from contrast_readings(claim, path, indices)
+    elif claim.low is not None:
+        yield Reading("those steps and the recent level", past.recent, path.at(indices), doubt, count)
+
+
+def contrast_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
+    floor = min(0.01 * path.past.size, 0.25 * path.past.noise)
+    indices = indices or list(range(path.horizon))
+    value, count = path.at(indices), len(indices)
+    if claim.versus and claim.kind != "trend":
+        yield Reading("those steps and the ones compared", path.at([step - 1 for step in claim.versus]), value, floor)
+        return
+    if count < path.horizon:
+        yield Reading("those steps and the others", (path.total - value * count) / (path.horizon - count), value, floor)
+    yield Reading("those steps and the mean", path.mean, value, floor)
+    if claim.low is not None or claim.high is not None:
+        yield Reading(
+            "those steps and the mean, without the trend", path.mean, mean([path.detrended[i] for i in indices]), floor
+        )
+        values = sorted(path.detrended[index] for index in indices)
+        yield Reading("those steps' median and the mean, without the trend", path.mean, values[count // 2], floor)
+        yield Reading("those steps' median and the level", mean(path.level), values[(count - 1) // 2], floor)
+    elif count < path.horizon / 2:
+        sides = [side for part in runs(indices) for side in (part[0] - 1, part[-1] + 1) if 0 <= side < path.horizon]
+        yield Reading("those steps and their neighbours", path.at(sides), value, max(floor, path.past.noise / 2))
+
+
+def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
+    floor = min(0.015 * path.past.size, 0.5 * path.past.noise)
+    best = min if claim.direction == "down" else max
+    if not indices:
+        indices = [best(range(path.horizon), key=path.adjusted.__getitem__)]
+        if claim.negated:  # "no spikes"
+            usual = min(path.normal(indices), key=lambda normal: abs(normal - path.at(indices)))
+            yield Reading(f"step {indices[0] + 1} and what is normal for it", usual, path.at(indices), path.past.noise)
+        yield from trend_readings(claim, path)
+    parts = runs(indices)
+    for part in [indices] if len(parts) == 1 or claim.direction == "flat" else [indices, *parts[:8]]:
+        for normal in path.normal(part):
+            yield Reading("those steps and what is normal for them", normal, path.at(part), floor)
+    if claim.direction == "flat":
+        return
+    if indices[-1] == path.horizon - 1 and claim.low is not None:  # "12% higher on the last day"
+        yield from trend_readings(claim, path)
+    if len(indices) > 1:
+        most = best(indices, key=path.adjusted.__getitem__)
+        yield Reading(
+            f"step {most + 1} and what is normal for it", path.normal([most])[0], path.values[most], 4 * floor
+        )
+    pattern, season = path.past.pattern, path.past.season
+    usual = mean([pattern[index % season] for index in indices]) * (1 if claim.direction == "up" else -1)
+    if path.horizon < 2 * season and len(indices) < path.horizon and usual > path.past.noise:  # part of the season
+        yield from contrast_readings(claim, path, indices)
+    if path.horizon < 2 * season and claim.low is None and len(indices) == 1:  # "it picks up in December"
+        before = (indices[0] - 1) % season
+        if (pattern[indices[0] % season] - pattern[before]) * (1 if claim.direction == "up" else -1) > path.past.noise:
+            yield Reading("that step and the one before", path.earlier(indices[0] - 1), path.at(indices), floor)

@@ -23,8 +23,10 @@ def check_level(claim: Claim, path: Path) -> Verdict:
         for what, least, most in _statistics(claim, path)
     )
     off = distance / tolerance
-    trivial = low <= min(past.values) - past.spread / 2 and high >= max(past.values) + past.spread / 2
+    margin = past.spread / 2 + abs(past.recent - mean(past.values[: past.season]))
+    trivial = low <= min(past.values) - margin and high >= max(past.values) + margin
     trivial |= high == _INFINITE and low <= 0 <= min(past.values)
+    trivial |= claim.statistic == "some" and low <= max(past.values) and high >= min(past.values) and not claim.steps
     return Verdict(Miss((off > 1) + (off > 1.75) + (off > 4)), evidence, trivial)
 
 
@@ -41,11 +43,10 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
     values = [path.values[index] for index in indices]
     season, statistic = path.past.season, claim.statistic
     width = min(season, len(values))
-    found = {}
+    found: dict[str, float] = {}
     if statistic == "all":
         yield "the range", min(values), max(values)
-        swing = max(path.past.pattern) - min(path.past.pattern)
-        if claim.low is not None and claim.high is not None and claim.high - claim.low < 0.7 * swing:  # of the level
+        if claim.low is not None and claim.high is not None and claim.high - claim.low < 0.7 * path.past.swing:
             levels = [path.adjusted[index] for index in indices] if claim.steps else path.level
             yield "the level's range", min(levels), max(levels)
             if claim.steps:
@@ -66,7 +67,9 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         found |= {"the history's last value": path.past.values[-1], "the recent level": path.past.recent}
     if statistic == "end" or (statistic == "typical" and len(values) > 1):
         found |= {"the last cycle's mean": mean(values[-width:])}
-    if statistic == "end" and width >= 24:  # "climbs to 65" may be said of each day
+    if (
+        statistic == "end" and width >= 24 and path.past.swing > path.past.spread
+    ):  # "climbs to 65" may be said of each day
         found |= {"the last cycle's peak": max(values[-width:]), "the last cycle's trough": min(values[-width:])}
     if statistic == "end":
         found |= {"the last value": values[-1], "the last level": path.adjusted[indices[-1]]}
@@ -78,7 +81,8 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         found[f"the {statistic}imum"] = best(values)
         if season > 1:
             found[f"a cycle's usual {statistic}imum"] = sorted(best(part) for part in parts)[len(parts) // 2]
-            found["the level's " + statistic + "imum"] = best(path.level) if not claim.steps else mean(values)
+        if season > 1 and not claim.steps:
+            found[f"the level's {statistic}imum"] = best(path.level)
     if statistic == "typical" and claim.steps and len(values) > 1:
         extreme = max(values, key=lambda value: abs(value - path.mean))
         found["the furthest value"] = extreme

@@ -86,10 +86,8 @@ class Timeline:
         """Times of one kind add up ("Saturday and Sunday"); different kinds narrow ("weekday mornings")."""
         by_kind: dict[str, set[int]] = {}
         for when in whens:
-            held, named = (
-                by_kind.setdefault("date" if when.kind == "holiday" else when.kind, set()),
-                set(self._resolve(when)),
-            )
+            held = by_kind.setdefault("date" if when.kind == "holiday" else when.kind, set())
+            named = set(self._resolve(when))
             if named and (named < held or (held and held < named)):  # "in the evening, around 19:00"
                 held &= named
             else:
@@ -99,7 +97,7 @@ class Timeline:
         if len(by_kind) > 1:
             by_kind.pop("share", None)
         shared = set.intersection(*by_kind.values()) if by_kind else set()
-        return tuple(sorted(shared or by_kind.get("date", ())))
+        return tuple(sorted(shared or by_kind.get("date", set())))
 
     def between(self, first: When, last: When) -> Steps:
         """From one time to another, either of which may lie in the history."""

@@ -50,9 +50,8 @@ _NAMED = {
         "weekend|week end": When("weekday", 5, 6),
         "weekday|workday|working day|business day|workweek|work week|working week": When("weekday", 0, 4),
         "midweek|mid week|middle of the week": When("weekday", 1, 3),
-        "early in the week|start of the week|start of each week|at the start of the week|at the start of each week": When(
-            "weekday", 0, 1
-        ),
+        "early in the week|start of the week|start of each week": When("weekday", 0, 1),
+        "at the start of the week|at the start of each week": When("weekday", 0, 1),
         "late in the week|end of each week": When("weekday", 3, 6),
         "morning": When("hour", 6, 11),
         "early morning|dawn|sunrise|pre dawn": When("hour", 3, 7),

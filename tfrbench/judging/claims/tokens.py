@@ -34,6 +34,7 @@ class Subject(NamedTuple):
 
 
 _PLAIN = str.maketrans('–−‑’_*`"“”', "---'      ")
+_CODE = re.compile(r"`([^`]{1,80})`")
 _QUOTED = re.compile(r'"([^"]{1,400})"')
 _WORD = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[^\W\d]+|[0-9]+|->|[^\s\d]")
 _FIGURE = r"[$€£¥]?([0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18})((?:\.[0-9]{1,18})?(?:e[+-][0-9]{2})?)"
@@ -43,7 +44,17 @@ _SPELT = re.compile(r"[a-z]+ (hundred|thousand|million|billion)\b")
 _DECADE = re.compile(r"(low|mid|high|upper)[ -]\$?([0-9]{1,5}0)s\b")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
 _MULTIPLES |= {"hundred": 100, "cents": 0.01, "pips": 1e-4}
-_MARKS = {",": "and", ";": "stop", ":": "label", "(": "open", ")": "close", "—": "and", "|": "stop", "…": "and"}
+_MARKS = {
+    ",": "and",
+    ";": "stop",
+    ":": "label",
+    "(": "open",
+    ")": "close",
+    "—": "and",
+    "|": "stop",
+    "}": "stop",
+    "…": "and",
+}
 _KNOWN = {*LONGEST, *NUMBER_WORDS, *TIME_WORDS, "freezing", "mid", "upper", "per", "each", "every"}
 _FILLER = {"of", "the", "per", "in", "and", "total", "count", "channel", "daily", "hourly", "avg", "rate", "num", "pct"}
 _COMMON = {"open", "high", "low", "close", "a", "value", "level", "up", "down", "in", "out", "max", "min", "total"}
@@ -83,6 +94,8 @@ def _names(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int]
 
 @lru_cache(maxsize=2048)  # a window's candidate traces share most of their sentences
 def tokenise(sentence: str, subject: Subject) -> tuple[Token, ...]:
+    if "`" in sentence:
+        sentence = _CODE.sub(lambda found: f'"{found[1]}"' if found[1] in subject.channels else found[1], sentence)
     if '"' in sentence:
         sentence = _QUOTED.sub(lambda found: _unquoted(found[1], subject), sentence)
     written = " ".join(sentence.translate(_PLAIN).split())
@@ -165,7 +178,9 @@ def _names_a_channel(words: list[str], at: int, capital: bool) -> bool:
         return capital and (at > 0 or after in (":", "will", "is", "and", "should"))
     if words[at] in ("close", "closes") and after != "to" and before not in ("will", "should", "to", "and", "it"):
         return True
-    return capital or before == "the" or after in (":", "price", "prices", "will", "should")
+    after = words[at + 2] if after == "to" and before in ("expect", "for") and at + 2 < len(words) else after
+    verb = PHRASES.get((after,), PHRASES["the",]).tag in ("move", "jolt", "hold", "future", "present", "extreme")
+    return capital or verb or before == "the" or after in (":", "price", "prices")
 
 
 def _rate(words: list[str], at: int) -> str | None:
@@ -182,7 +197,7 @@ def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[
     if word in NUMBER_WORDS:
         if text.startswith(" percent", start + len(word)):
             return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word], True), start + len(word) + 8
-        if text.startswith((" unit", " degree", " point"), start + len(word)):
+        if text.startswith((" unit", " degree", " point", " a ", " per "), start + len(word)):
             return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word]), start + len(word)
         if word == "zero" and tokens and tokens[-1].tag in ("to", "at", "about", "side", "hold", "present"):
             return Amount(0, 0), start + 4

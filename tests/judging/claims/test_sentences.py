@@ -1,0 +1,117 @@
+"""Single sentences, each with a forecast that follows it and one that does not."""
+
+import pytest
+
+from tests.judging.claims.scenes import score, view
+from tfrbench.judging.claims import extract_claims
+from tfrbench.protocol import Description, ForecastView
+
+CLAIMS = {
+    "direction": [
+        ("shop", "up", "down", "I expect sales to keep growing."),
+        ("shop", "down", "up", "The outlook is negative."),
+        ("shop", "flat", "down", "Trend: none."),
+        ("shop", "up", "down", "Sales have grown steadily. I assume this continues."),
+        ("shop", "down", "up", "I expect the trend to reverse."),
+        ("sensor", "vee", "down", "It will fall at first and then recover."),
+    ],
+    "size": [
+        ("air", "grow", "boom", "I forecast growth of 5-7% year on year."),
+        ("flu", "climb", "late", "Cases will rise by about 8% a week."),
+        ("sensor", "down", "flat", "The level loses another 6 units."),
+        ("admissions", "rise", "plain", "The level rises 10% from the first 7 days to the last 7 days."),
+    ],
+    "level": [
+        ("grid", "same", "low", "The daily mean stays at about 25 MW."),
+        ("grid", "same", "low", "Load will oscillate between 17 and 35 MW."),
+        ("air", "grow", "boom", "I expect the year to total 4.4 million passengers."),
+        ("server", "leak", "restart", "Memory remains above 65% all day."),
+        ("weather", "cold", "mild", "The temperature should end near −2 °C."),
+        ("firm", "base", "cuts", "| Quarter | Costs |\n|---|---|\n| Q4 2024 | 89 |"),
+    ],
+    "seasonality": [
+        ("shop", "flat", "line", "The forecast reproduces the weekly seasonality."),
+        ("shop", "line", "flat", "There will be no weekly pattern."),
+        ("admissions", "plain", "shifted", "Weekends will be about 17% lower than weekdays."),
+        ("grid", "same", "noon", "Every day, against the average: 03:00 -32%, 19:00 +38%."),
+    ],
+    "timing": [
+        ("grid", "same", "noon", "I expect the maximum between 18:00 and 20:00."),
+        ("air", "grow", "spring", "July will again be the busiest month."),
+        ("flu", "wave", "late", "The wave should crest on January 8."),
+        ("sensor", "vee", "down", "The trough comes at step 5."),
+    ],
+    "event": [
+        ("admissions", "holiday", "early", "Independence Day: −20%."),
+        ("admissions", "plain", "holiday", "No effect is expected from the holiday on 4 July 2023."),
+        ("shop", "promo", "flat", "A promotion runs on May 15 and 16. During it, sales should jump by 40%."),
+        ("site", "bf", "plain", "Black Friday will lift visits by 80%."),
+    ],
+    "relation": [
+        ("server", "leak", "odd", "Latency will move in step with CPU."),
+        ("site", "split", "both", "Visits and orders will move in opposite directions."),
+        ("site", "plain", "split", "Orders will be about 3% of visits."),
+    ],
+    "negation": [
+        ("shop", "flat", "down", "I do not expect a decline."),
+        ("shop", "up", "down", "I see no reason for the growth to stop."),
+        ("flu", "wave", "climb", "Cases won't go above 2,000."),
+        ("shop", "down", "up", "Sales are expected to fall rather than rise."),
+    ],
+    "channels": [
+        ("firm", "cuts", "base", "Costs shrink while revenue expands."),
+        ("firm", "cuts", "base", "## Revenue\nIt will grow.\n\n## Costs\nThey will fall."),
+        ("site", "both", "split", "Both channels will trend upward."),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "follows", "contradicts", "text"),
+    [pytest.param(*case, id=f"{kind}-{n}") for kind, cases in CLAIMS.items() for n, case in enumerate(cases)],
+)
+def test_when_a_sentence_makes_a_claim_then_only_the_forecast_that_follows_it_passes(
+    scenario, follows, contradicts, text
+):
+    assert score(scenario, follows, text) >= 4
+    assert score(scenario, contradicts, text) <= 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales have risen 13%.",
+        "Over the last two weeks, sales average 497.",
+        "We see a clear upward trend in the data.",
+        "The series rises from 440 to 500.",
+        "## History\n- Upward trend of about 1 unit per day",
+        "If the weather turns bad, sales will fall.",
+        "The main risk is that growth resumes.",
+        "Prices are expected to rise by 10%.",
+        "Uncertainty increases with the horizon.",
+        "I add the weekday factors to the level.",
+        'The event "Sales will crash by 90%" is listed.',
+        "Sales will fall on 3 March 2031.",
+    ],
+)
+def test_when_a_sentence_says_nothing_of_the_series_horizon_then_it_makes_no_claim(text):
+    assert extract_claims(view("shop", text)) == []
+
+
+def test_when_one_sentence_holds_the_past_and_the_future_then_only_the_future_is_claimed():
+    claims = extract_claims(view("shop", "Sales rose 13% last month, but they will fall 7%."))
+    assert [(claim.direction, claim.low) for claim in claims] == [("down", 7)]
+
+
+def test_when_a_wrong_claim_is_hedged_then_it_costs_a_point_less_and_still_fails():
+    assert score("shop", "down", "Sales will rise.") == 2
+    assert score("shop", "down", "Sales may rise.") == 3
+
+
+def test_when_a_trace_claims_both_directions_then_it_fails():
+    assert score("grid", "cold", "Load will rise. Load will fall.") <= 2
+
+
+def test_when_a_channel_is_named_by_a_common_word_then_the_word_is_no_direction():
+    window = ForecastView([[11, 9], [12, 10]], "I expect high to fall by 2%.", 3, Description(channels=("high", "low")))
+    assert [(claim.channel, claim.direction) for claim in extract_claims(window)] == [("high", "down")]
