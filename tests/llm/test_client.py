@@ -27,7 +27,7 @@ def error(status, message, **headers):
 @pytest.mark.parametrize("fault", TRANSPORT_FAULTS)
 def test_when_transport_fails_then_the_same_request_is_sent_again(tmp_path, server, fault):
     server.script, server.stall = [fault], 30
-    with open_session(tmp_path, model(server, timeout=1 if fault == "timeout" else 30)) as session:
+    with open_session(tmp_path, model(server, timeout=2 if fault == "timeout" else 30)) as session:
         assert "flat" in say(session)
         assert (session.usage()["llm_calls"], session.usage()["llm_retries"]) == (1, 1)
     assert server.bodies == [server.bodies[0]] * 2

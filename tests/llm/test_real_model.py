@@ -21,6 +21,8 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SMALL = ("dataset.context=9", "dataset.horizon=2", "cache.dir=cache", "tracking.uri=none")
 HELDOUT = ("protocol=heldout", "forecaster=llm")
 
+pytestmark = pytest.mark.usefixtures("cli")
+
 
 @pytest.fixture(scope="module")
 def weights():
@@ -30,11 +32,6 @@ def weights():
         return Path(snapshot_download(MODEL, allow_patterns=["*.json", "*.txt", "model.safetensors"]))
     except Exception as error:
         pytest.skip(f"{MODEL} can't be downloaded here: {type(error).__name__}")
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def run(name, *keys):
@@ -107,7 +104,7 @@ def served(weights):
 
 
 AGENT = """
-from tfrbench.llm.agent import ask_llm
+from tfrbench import ask_llm
 
 def forecast(view):
     return view.history[-view.horizon:], ask_llm("Is the sky blue? Answer yes or no.")

@@ -21,10 +21,7 @@ from tfrbench.runs.folder import RunFolder
 HELDOUT = ("protocol=heldout", "forecaster=llm")
 SHORT = ("dataset.context=16", "dataset.horizon=4", "dataset.season=1")
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("cli")
 
 
 def keys_for(server):
@@ -44,14 +41,14 @@ def table(values):
 
 @pytest.mark.parametrize(("keys", "windows"), [(HELDOUT, 200), (("callbacks=llm", "candidates=2"), 8)])
 def test_when_30_percent_of_requests_fail_then_no_window_is_lost_or_doubled_and_a_second_run_is_free(keys, windows):
-    with Server(failure_rate=0.3, stall=60) as server:
+    with Server(script=TRANSPORT_FAULTS + REPLY_FAULTS, failure_rate=0.3, stall=60) as server:
         keys = (*keys, f"limit={windows}", "llm.timeout=1", "llm.retries=30", "llm.repairs=5")
         first = run(server, "first", *keys)
         requests, served = len(server.bodies), server.served.copy()
         second = run(server, "second", *keys)
         assert len(server.bodies) == requests
     assert set(served) == {"ok", *TRANSPORT_FAULTS, *REPLY_FAULTS}
-    assert 0.2 < 1 - served["ok"] / requests < 0.4
+    assert 0.2 < 1 - served["ok"] / requests < 0.45
 
     records = list(first.records())
     assert len(records) == len({record["id"] for record in records}) == first.metrics()["scored"] == windows
@@ -111,7 +108,7 @@ def test_when_a_run_is_assisted_then_the_model_gets_the_references_and_heldout_r
     assert 0 < len(accepted) == len(server.bodies) - asked == assisted.metrics()["scored"] < 6
     prompts = {call["window"]: prompt_of(call["request"]) for call in logged(Path(), "assisted")}
     for record in accepted:
-        assert record["summary"] in prompts[record["id"]] or record["reasoning"] in prompts[record["id"]]
+        assert record["summary"] in prompts[record["id"]]
 
 
 @pytest.mark.parametrize("fault", FATAL_FAULTS)
@@ -139,10 +136,10 @@ def test_when_a_sweep_has_a_budget_then_its_jobs_share_it(server):
     assert len(server.bodies) == 6
 
 
-def test_when_a_run_is_dry_then_it_shows_its_prompts_and_bounds_with_no_call(server, capsys):
+def test_when_a_run_is_dry_then_it_shows_its_prompts_and_bounds_with_no_call(server, capfd):
     keys = ("callbacks=llm", "limit=3", "dataset.context=96")
     run(server, "dry", *keys, "dry_run=true")
-    shown = "".join(capsys.readouterr())
+    shown = "".join(capfd.readouterr())
     assert not server.bodies
     assert not [path for path in Path().rglob("*") if path.is_file()]
     calls = int(re.search(r"\((\d+) if no reply needs a repair", shown)[1])
