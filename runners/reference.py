@@ -9,7 +9,7 @@ from tfrbench.analyst import roles as analyst
 from tfrbench.data.series import Window
 from tfrbench.errors import UserError
 from tfrbench.forecasters.custom import load_function
-from tfrbench.judging.claims import consistency
+from tfrbench.judging.claims import consistency, judge_claims
 from tfrbench.llm.dry_run import rehearse_reference
 from tfrbench.llm.session import Session
 from tfrbench.protocol import (
@@ -79,7 +79,12 @@ class ReferenceRunner:
                     seed=window_seed(config.seed, window.id),
                     map_candidates=self._map,
                 )
-            yield reference_record(window, reference, baseline_mase(view, evaluator))
+            record = reference_record(window, reference, baseline_mase(view, evaluator))
+            if self._models.consistency is consistency and record["reasoning"] and record["forecast"]:
+                # For the report. Construction is over, so no role can learn from how the outcome bore them out.
+                told = view.with_reasoning(record["reasoning"])
+                record["claims"] = judge_claims(told, record["forecast"], window.outcome)["claims"]
+            yield record
 
     def _built_in(self, family: str, role: str) -> Callable[..., Any]:
         callback: Callable[..., Any]

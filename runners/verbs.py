@@ -48,15 +48,15 @@ def compare(parser: ArgumentParser, words: Sequence[str]) -> int:
     from tfrbench.reports.compare import compare_runs, print_comparison, render_comparison
 
     comparison = compare_runs(given.runs)
-    if given.format:
-        print(render_comparison(comparison, given.format), end="")
-    else:
-        print_comparison(comparison, Console())
     for out in given.out:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(render_comparison(comparison, _SUFFIXES[out.suffix.lower()]), encoding="utf-8", newline="")
-        if not given.format:
-            tell(f"Wrote {out}")
+    if given.format:
+        print(render_comparison(comparison, given.format), end="")
+        return 0
+    print_comparison(comparison, Console())
+    for out in given.out:
+        tell(f"Wrote {out}")
     return 0
 
 

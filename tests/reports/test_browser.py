@@ -94,9 +94,17 @@ def test_when_channels_repeat_a_sentence_then_each_gets_its_own_verdict(tmp_path
 
 def test_when_a_reference_took_rounds_then_each_shows_its_candidates_and_feedback(tmp_path, page):
     window = constructed(0, 1.5, 0.5, accepted=True, chance=1) | {"forecast": [[12.0]] * 4}
-    window |= {"summary": "In short.", "summary_mase": 0.6, "summary_s": 5}
+    window |= {"summary": "In short.", "summary_mase": 0.6, "summary_s": 5, "claims": [claim("Plan 2.", outcome=False)]}
     page.goto(write_report(write_run(tmp_path / "run", [window], protocol="reference")).as_uri())
-    for text in ("Round 1", "Feedback: Plan 1 ran high.", "Round 2", "Plan 2.", "MASE 0.600", "In short."):
+    for text in (
+        "Round 1",
+        "Feedback: Plan 1 ran high.",
+        "Round 2",
+        "Plan 2.",
+        "MASE 0.600",
+        "In short.",
+        "behind 1 claim",
+    ):
         expect(page.locator("#window")).to_contain_text(text, use_inner_text=True)
     first_try = page.locator("path.other").get_attribute("d")
     page.click("#window summary >> nth=0")

@@ -3,7 +3,11 @@ import pytest
 
 from tests.reports.folders import record, records
 from tests.reports.simulation import DESIGNS, HARD_DESIGNS, Design, coverage
-from tfrbench.reports.intervals import paired_difference
+from tfrbench.reports.table import read_table
+
+
+def paired_difference(windows, first, second):
+    return read_table(windows).bootstrap(0).mean(np.subtract(first, second))
 
 
 @pytest.mark.parametrize("name", DESIGNS)

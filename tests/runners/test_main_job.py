@@ -27,6 +27,7 @@ def test_with_no_arguments_it_builds_references_for_us_births(cli):
     )
     assert (metrics["windows"], metrics["scored"], manifest["selection"]) == (75, 75, "mase_then_s")
     assert {"acceptance_rate", "first_try_rate", "chance_rate", "s_mean"} <= set(metrics)
+    assert all(record["claims"] for record in run.records())
     endings = Counter((record["accepted"], record["rounds"] > 1) for record in run.records())
     assert all(endings[ending] for ending in [(True, False), (True, True), (False, True)]), endings
     assert all((folder / name).stat().st_size for name in ("resolved.yaml", "data.parquet", "report.html"))

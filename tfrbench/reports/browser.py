@@ -148,6 +148,7 @@ def _details(record: WindowRecord, series: Series | None) -> dict[str, Any]:
             dict(one) | {"reasoning": _cut(one["reasoning"]), "forecast": _packed(one["forecast"])}
             for one in candidates
         ]
+        details["claims"] = record.get("claims", [])[:_MOST_ITEMS]
         details["feedback"] = [_cut(text) for text in record.get("feedback", [])]
         details["hypotheses"] = record.get("hypotheses", [])[:_MOST_ITEMS]
         if summary := record.get("summary"):

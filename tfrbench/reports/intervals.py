@@ -1,6 +1,6 @@
 """95% intervals for windows that depend on each other: resample whole series, or moving blocks of cutoffs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import inf, sqrt
@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..protocol import Array
-from ..runs.records import WindowRecord
 
 DRAWS = 2000
 MANY_SERIES = 20
@@ -156,19 +155,6 @@ def bootstrap(series: Sequence[str], cutoffs: ArrayLike, rows: ArrayLike, seed: 
     weights = np.vstack([np.ones(pooled), counts.reshape(DRAWS, pooled)], dtype=np.float64)
     blocks = pooled / length if units / reach >= FEWEST_UNITS else 0
     return Bootstrap(unit * pooled // units, weights, blocks, by_series, length)
-
-
-def paired_difference(records: Iterable[WindowRecord], first: ArrayLike, second: ArrayLike, seed: int = 0) -> Estimate:
-    """The mean of `first` − `second`, which hold a number for each record. A pair with a NaN is left out.
-
-    Of a record, only `series`, `cutoff` and `rows` are read. With no pair at all, the value is NaN.
-    """
-    places = [(record["series"], timestamp(record["cutoff"]), record["rows"]) for record in records]
-    differences = np.asarray(first, dtype=np.float64) - np.asarray(second, dtype=np.float64)
-    if differences.shape != (len(places),):
-        raise ValueError(f"the differences have shape {differences.shape}; expected one for each of {len(places)}")
-    resamples = bootstrap([p[0] for p in places], [p[1] for p in places], [p[2] for p in places], seed)
-    return resamples.mean(differences) or Estimate(np.nan)
 
 
 def estimate(draws: Array, widening: float | None, least: float = -inf, most: float = inf) -> Estimate | None:

@@ -108,6 +108,7 @@ class WindowRecord(TypedDict):
     candidates: NotRequired[list[CandidateRecord]]  # of every round, in order
     feedback: NotRequired[list[str]]  # the diagnosis after round 1, after round 2
     hypotheses: NotRequired[list[HypothesisRecord]]  # the last round's
+    claims: NotRequired[list[ClaimRecord]]  # of `reasoning`, where the claims judge gave its S
     summary: NotRequired[str | None]
     summary_mase: NotRequired[float | None]
     summary_s: NotRequired[int | None]

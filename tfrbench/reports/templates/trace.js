@@ -54,14 +54,18 @@ function markedTrace(text, claims = []) {
   return make("div", { class: "trace" }, parts, text.slice(done));
 }
 
-function judgement(record) {
-  const { claims = [], claim_count: count, dimensions = {}, model } = record.judge ?? {};
+function claimNumbers(claims, count = claims.length) {
   const evidence = (claim) => [
     claimChips([claim]),
     claim.sentence,
     make("small", {}, `${claim.kind}, ${claim.channel}. Forecast: ${claim.forecast.evidence}`),
     claim.outcome && make("small", {}, `Outcome: ${claim.outcome.evidence}`),
   ];
+  return claims.length && fold(`The numbers behind ${claims.length < count ? `the first ${claims.length} of ` : ""}${count} claim${count > 1 ? "s" : ""}`, listing(claims, evidence));
+}
+
+function judgement(record) {
+  const { claims = [], claim_count: count, dimensions = {}, model } = record.judge ?? {};
   const verdicts = Object.entries(dimensions).map(([name, { mean, scores, reasons }]) =>
     fold(
       [name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), chip(mean == null ? "unscored" : fixed(mean, 1))],
@@ -72,7 +76,7 @@ function judgement(record) {
   return [
     make("h3", {}, "Trace", claims.length && make("small", {}, "each claim is checked against the forecast, and against the outcome")),
     markedTrace(record.reasoning, claims),
-    claims.length && fold(`The numbers behind ${claims.length < count ? `the first ${claims.length} of ` : ""}${count} claim${count > 1 ? "s" : ""}`, listing(claims, evidence)),
+    claimNumbers(claims, count),
     verdicts,
   ];
 }
@@ -84,8 +88,10 @@ function rounds(record, stress) {
     const folds = candidates.map((candidate, index) => {
       const marks = [scoreChips(candidate), candidate.selected && chip("selected"), candidate.refusal && chip("refused", "bad")];
       const refusal = candidate.refusal && make("p", { class: "notice bad" }, `Refused: it ${candidate.refusal}`);
-      const one = fold([`Candidate ${index + 1}`, marks], markedTrace(candidate.reasoning), refusal);
-      one.open = candidate.selected && number === numbers.at(-1);
+      const last = candidate.selected && number === numbers.at(-1);
+      const claims = last ? record.claims : [];
+      const one = fold([`Candidate ${index + 1}`, marks], markedTrace(candidate.reasoning, claims), claimNumbers(claims), refusal);
+      one.open = last;
       one.addEventListener("toggle", () => stress(one.open ? candidate.forecast : record.forecast));
       return one;
     });
