@@ -34,13 +34,14 @@ class Answer:
 
 @dataclass(frozen=True)
 class Subject:
-    """A handle on the process."""
+    """A handle on the process. Each job carries the set-up, since loky replaces a process whose memory has grown."""
 
     _process: Any
+    _setup: "_Setup"
 
     def answers(self, questions: Sequence[Question], copies: Mapping[Path, Path] | None = None) -> list[Answer]:
         """One pass, by a forecaster that is loaded anew. With `copies`, it reads those in place of the data."""
-        answers: list[Answer] = self._process.submit(_answer, questions, copies or {}).result()
+        answers: list[Answer] = self._process.submit(_answer, self._setup, questions, copies or {}).result()
         return answers
 
     def ask(self, questions: Sequence[Question]) -> list[Evaluation]:
@@ -51,8 +52,8 @@ class Subject:
 def fresh_process(config: Config, files: Sequence[Path], scratch: Path) -> Iterator[Subject]:
     process = helper_process()
     try:
-        process.submit(_start, config, files, scratch).result()
-        yield Subject(process)
+        yield Subject(process, _Setup(config, tuple(files), scratch))
+        process.shutdown()  # a model that is killed leaves its locks behind, and a warning
     finally:
         process.shutdown(kill_workers=True)
 
@@ -63,10 +64,16 @@ def audit_session(config: Config, role: str, scratch: Path) -> AbstractContextMa
     return open_session(config, roles, scratch / f"{uuid.uuid4().hex}.jsonl", scratch / "spent.json")
 
 
+@dataclass(frozen=True)
+class _Setup:
+    config: Config
+    files: tuple[Path, ...]
+    scratch: Path
+
+
 @dataclass
 class _State:
     config: Config
-    scratch: Path
     redirect: Redirect
     own_modules: frozenset[str] = field(default_factory=lambda: frozenset(sys.modules))
     built_in: Forecaster | None = None  # it keeps nothing between calls, so it is loaded once
@@ -75,19 +82,19 @@ class _State:
 _state: _State | None = None  # in the fresh process
 
 
-def _start(config: Config, files: Sequence[Path], scratch: Path) -> None:
-    global _state
-    redirect = Redirect(files)
-    if config.forecaster.kind == "custom":
+def _started(setup: _Setup) -> _State:
+    redirect = Redirect(setup.files)
+    if setup.config.forecaster.kind == "custom":
         redirect.install()
-    _state = _State(config, scratch, redirect)
+    return _State(setup.config, redirect)
 
 
-def _answer(questions: Sequence[Question], copies: Mapping[Path, Path]) -> list[Answer]:
-    assert _state is not None
+def _answer(setup: _Setup, questions: Sequence[Question], copies: Mapping[Path, Path]) -> list[Answer]:
+    global _state
+    _state = _state or _started(setup)
     config, redirect = _state.config, _state.redirect
     redirect.begin(copies)
-    with audit_session(config, "forecaster", _state.scratch) as session:
+    with audit_session(config, "forecaster", setup.scratch) as session:
         forecaster = _load(_state, session)
 
         def answer(question: Question) -> Answer:

@@ -55,7 +55,7 @@ def audit_memory(cases: Sequence[Case], ask: Ask, plain: Sequence[Evaluation]) -
         other.forecast is None for one, other in zip(plain, answers, strict=True) if one.forecast is not None
     )
     summary = (
-        f"{verdict} with the history rescaled{dates}: mean MASE goes from {before.mean():.3g} to {after.mean():.3g}, "
+        f"{verdict}. With the history rescaled{dates}, mean MASE goes from {before.mean():.3g} to {after.mean():.3g}, "
         f"and seasonal naive's is {baseline.mean():.3g}. The share of the error that this adds is {loss.told('z.0%')}."
     ) + (f" {failures} call(s) failed, and count as no better than seasonal naive." if failures else "")
     figures = {"windows": len(rows), "mase": float(before.mean()), "disguised_mase": float(after.mean())}
