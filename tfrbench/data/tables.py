@@ -131,7 +131,7 @@ def _read_workbook(content: bytes, source: str, sheet: str | None) -> tuple[pd.D
             rows = [[cell if clean(cell) else None for cell in row] for row in pages[title].values]
     except UserError:
         raise
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+    except Exception as error:  # a damaged workbook fails in zip, XML or openpyxl, each with errors of its own
         raise UserError(f"{source} is no readable xlsx workbook ({error}). Save it again as xlsx or CSV.") from None
     width = max(map(len, rows), default=0)
     rows = [row + [None] * (width - len(row)) for row in rows]

@@ -230,6 +230,7 @@ def _read_dates(written: pd.Series) -> Times:
 def _read_numbers(texts: pd.Series, name: str) -> Stamps:
     """Years, 20240131, a spreadsheet's serial days, epoch times, or plain step numbers: their size tells which."""
     numbers = texts.astype(np.float64).to_numpy()
+    _require(pd.Series(np.abs(numbers) < 1e19, texts.index), "is too large for a time. Correct it.")
     low, high, whole = numbers.min(), numbers.max(), not (numbers % 1).any()
     timed = set(words(name)) & TIME_WORDS - {"t", "step"}
     for width, form in (
@@ -253,7 +254,7 @@ def _read_numbers(texts: pd.Series, name: str) -> Stamps:
         return Stamps(np.datetime64("1899-12-30", "s") + np.rint(numbers * DAY).astype("timedelta64[s]"))
     if high >= 1e8:
         per_second = next((10**digits for digits in (0, 3, 6) if high < 1e10 * 10**digits), 10**9)
-        _require(pd.Series(np.abs(numbers) < 1e10 * per_second, texts.index), "is too large for a time. Correct it.")
+        _require(pd.Series(numbers > -1e10 * per_second, texts.index), "is too early for a time. Correct it.")
         return Stamps(np.floor(numbers / per_second + 1e-6).astype("datetime64[s]"), absolute=True)
     _require(
         pd.Series(numbers % 1 == 0, texts.index), "is neither a date nor a step's number. Set dataset.time_column."
