@@ -34,7 +34,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Subject:
-    """A handle on the process. Each job carries the set-up, since loky replaces a process whose memory has grown."""
+    """A handle on the process. Each job carries the set-up, which the process loads on first use."""
 
     _process: Any
     _setup: "_Setup"

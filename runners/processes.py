@@ -44,6 +44,10 @@ def helper_process(environment: Mapping[str, str] | None = None) -> Any:
 
 
 def _follow_parent(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # loky would take a model that loads late for a leak, and replace the process with all that it holds.
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent deals with it
 
     def watch() -> None:

@@ -106,6 +106,19 @@ def test_a_users_function_meets_each_series_in_cutoff_order_and_draws_from_the_s
     assert one == two != reseeded
 
 
+def test_a_worker_keeps_a_large_model_that_it_loads_late(cli):
+    write_shops(days=168, shops=2)
+    words = custom("""
+        weights = []
+        def forecast(view):
+            if not weights:
+                weights.append(np.ones(45_000_000))
+                time.sleep(1.1)
+            return view.history[-7:]
+    """)
+    assert cli.run(*words, *SHOPS, "workers=2").metrics()["scored"] == 40
+
+
 def test_a_custom_forecaster_takes_params_and_is_marked_unverified(cli):
     words = custom("def forecast(view, lift=0):\n    return [lift] * view.horizon, 'Births stay flat.'")
     run = cli.run(*words, "forecaster.params.lift=9000", "limit=2")
