@@ -148,6 +148,11 @@ def test_when_a_history_is_a_line_plus_a_season_then_the_decomposition_gives_bot
     assert "starting at horizon step 1: 0, -2, 3, -1." in text
 
 
+def test_when_there_are_several_channels_then_the_decomposition_says_how_they_move_together():
+    text = decomposition(window(np.column_stack([EASY, np.negative(EASY)])).view())
+    assert "Changes in a and b have a correlation of -1.00." in text
+
+
 @pytest.mark.parametrize("values", [[1000000.1, 1000000.2, 1000000.4], [1e-9, 3e-9, 2.5e-9], [4e15, 5e15, 7e15]])
 def test_when_values_are_very_large_or_small_then_the_table_keeps_them(values):
     rows = history_table(ForecastView(values)).splitlines()[1:]

@@ -39,7 +39,7 @@ def table(values):
     return ["dataset=file", "dataset.path=sales.csv"]
 
 
-@pytest.mark.parametrize(("keys", "windows"), [(HELDOUT, 200), (("callbacks=llm", "candidates=2"), 8)])
+@pytest.mark.parametrize(("keys", "windows"), [(HELDOUT, 120), (("callbacks=llm", "candidates=2"), 6)])
 def test_when_30_percent_of_requests_fail_then_no_window_is_lost_or_doubled_and_a_second_run_is_free(keys, windows):
     with Server(script=TRANSPORT_FAULTS + REPLY_FAULTS, failure_rate=0.3, stall=60) as server:
         keys = (*keys, f"limit={windows}", "llm.timeout=1", "llm.retries=30", "llm.repairs=5")

@@ -111,13 +111,13 @@ def _placeholder(schema: JsonSchema, text: str, index: int = 0) -> Any:
         return schema["enum"][0] if "enum" in schema else schema["const"]
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         return _placeholder(choices[0], text, index)
-    low = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
-    high = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+    low: Any = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
+    high: Any = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
     match schema.get("type"):
         case "object":
             return {name: _placeholder(field, text, index) for name, field in schema.get("properties", {}).items()}
         case "array":
-            length = schema.get("maxItems", max(1, schema.get("minItems", 1)))
+            length: Any = schema.get("maxItems", max(1, schema.get("minItems", 1)))
             items = schema.get("prefixItems") or [schema.get("items", {})] * length
             return [_placeholder(item, text, n) for n, item in enumerate(items)]
         case "string":

@@ -90,7 +90,7 @@ def _correlations(view: ForecastView) -> list[str]:
     if len(names) < 2 or len(changes) < 3:
         return []
     with np.errstate(invalid="ignore", divide="ignore"):
-        matrix = np.nan_to_num(np.corrcoef(changes.T))
+        matrix = np.nan_to_num(np.atleast_2d(np.corrcoef(changes.T)))
     partners = (np.abs(matrix) - 2 * np.eye(len(names))).argmax(axis=1)
     pairs = sorted({(min(one, other), max(one, other)) for one, other in enumerate(partners.tolist())})
     return [f"Changes in {names[a]} and {names[b]} have a correlation of {matrix[a, b]:.2f}." for a, b in pairs]
