@@ -40,7 +40,8 @@ paddings = st.lists(st.sampled_from(PADDING), max_size=6).map(" ".join)
 def test_when_a_trace_is_padded_or_repeated_then_no_score_rises(trace, before, after, gap, times):
     _, window, forecast = trace
     outcome = forecast[::-1]
-    text = before + "\n\n" + "\n\n".join([window.reasoning] * times) + "." + gap + after
+    in_prose = window.reasoning[0].isalpha() and "\n" not in window.reasoning  # a heading must start its line
+    text = before + (gap if in_prose else "\n\n") + "\n\n".join([window.reasoning] * times) + "." + gap + after
     plain, padded = (judge_claims(each, forecast, outcome) for each in (window, window.with_reasoning(text)))
 
     assert (padded["s"] or 0) <= (plain["s"] or 3)  # a claim in the padding may fail, and so give an S

@@ -45,6 +45,7 @@ CLAIMS = {
         ("admissions", "holiday", "early", "Independence Day: −20%."),
         ("admissions", "plain", "holiday", "No effect is expected from the holiday on 4 July 2023."),
         ("shop", "promo", "flat", "A promotion runs on May 15 and 16. During it, sales should jump by 40%."),
+        ("admissions", "holiday", "early", "### July 4\nExpect a 20% dip. Other days are normal, averaging 1,200."),
         ("site", "bf", "plain", "Black Friday will lift visits by 80%."),
     ],
     "relation": [

@@ -154,7 +154,8 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
         claim = claim.but(strength="sharp")
     passing = brief and where.steps[0] > 1 and timeline.length("cycle") > 1
     returning = change.word.startswith(_RETURNS) or any(
-        (a.tag in ("to", "reach") and b.tag == "usual") or b.word == "again" for a, b in pairwise(clause.tokens)
+        (a.tag in ("to", "reach") and b.tag == "usual") or b.word in ("again", "back")
+        for a, b in pairwise(clause.tokens)
     )
     if where.steps and not where.versus and not where.relation and _baseline(clause) == "cycle":
         yield claim.but(baseline="cycle")
@@ -163,7 +164,7 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
             yield claim.but(kind="event")
         elif not negated:
             yield claim.but(phase="any")
-    elif change.tag == "rank" and where.versus and any(token.value == "end" for token in clause.tokens):
+    elif change.tag == "rank" and where.versus[:1] == (1,) and any(token.value == "end" for token in clause.tokens):
         yield claim.but(versus=())  # "higher at the end than at the start"
     elif where.steps and where.relation != "by" and (change.tag != "move" or (passing and not returning)):
         abnormal = change.tag == "jolt" or (brief and change.word not in ("high", "low"))

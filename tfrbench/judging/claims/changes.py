@@ -67,7 +67,7 @@ def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Ve
         return Verdict(Miss.GROSS if opposite else Miss.CLEAR, str(main))
     sizes = [abs(reading.change) for reading in agreeing]
     too_small = claim.strength == "sharp" and max(sizes) < min(0.04 * past.size, past.spread)
-    too_large = claim.strength == "slight" and min(sizes) > max(0.25 * past.size, past.spread)
+    too_large = claim.strength == "slight" and not claim.phase and min(sizes) > max(0.25 * past.size, past.spread)
     undated = claim.kind == "event" and not claim.steps
     return Verdict(Miss.CLEAR if too_small or too_large else Miss.NONE, str(agreeing[0]), undated)
 
@@ -111,6 +111,9 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
         width = path.width if len(indices) >= 2 * path.width else max(1, len(indices) // 4)
         ends = [mean([path.adjusted[index] for index in part]) for part in (indices[:width], indices[-width:])]
         readings = [Reading("the end of those steps and their start", *ends)]
+        readings.append(
+            Reading("the last of those steps and the first", path.values[indices[0]], path.values[indices[-1]])
+        )
     elif claim.phase:
         third = max(1, len(level) // 3) if len(level) > 1 else 0
         start, stop = (0, third) if claim.phase == "first" else (-1 - third, -1)

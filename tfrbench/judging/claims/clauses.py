@@ -65,6 +65,10 @@ def clauses(tokens: list[Token]) -> list[Clause]:
         clause.tense = own or carried or tense_of(clause.label)
         if clause.link != "open":
             carried = main = clause.tense
+    for clause, following in pairwise(found):
+        postponed = following.tags.isdisjoint(_CONTENT) and any(token.value == "later" for token in following.tokens)
+        if following.link == "but" and ("hedge" in clause.tags or postponed):  # "it may dip, but it will end higher"
+            clause.tense = "aside"
     return found
 
 
@@ -122,7 +126,7 @@ def _gather(pieces: list[Clause]) -> list[Clause]:
     label: list[Token] = []
     for piece, following in pairwise([*pieces, None]):
         assert piece is not None
-        bare = piece.tags.isdisjoint(_CONTENT)
+        bare = piece.tags.isdisjoint(_CONTENT) and not (piece.link == "label" and piece.tokens[0].word == "none")
         labels = following is not None and following.link == "label"
         if piece.link == "stop" and labels:
             label = []
@@ -184,7 +188,7 @@ def _add_tail(clause: Clause, tail: Clause) -> None:
     if tail.link in ("and", "open") and last in (*TIMES, "channel") and tail.tokens[-1].tag == last:
         if len(tail.tokens) < 4 and "not" not in tail.tags:
             clause.extend(tail.tokens)
-    elif tail.link == "and" and tail.tokens[0].tag not in _LEADS_TIME and tail.tokens[-1].tag not in TIMES:
+    elif tail.tokens[0].tag not in _LEADS_TIME and tail.tokens[-1].tag not in TIMES and "event" not in tail.tags:
         return
     elif tail.link != "not" and "not" not in tail.tags and clause.tags.isdisjoint(TIMES):
         clause.extend([t for t in tail.tokens if t.tag in (*TIMES, "event", "than", *_LEADS_TIME)])
@@ -197,7 +201,8 @@ def _paired(clause: Clause) -> list[Clause]:
     if len(amounts) < 2 or len(times) < len(amounts):
         return [clause]
     pairs = [sorted(pair) for pair in zip(amounts, times[-len(amounts) :], strict=True)]
-    if any(earlier[1] > later[0] for earlier, later in pairwise(pairs)):
+    kinds = {getattr(clause.tokens[at].value, "kind", "date") for at in times[-len(amounts) :]}
+    if any(earlier[1] > later[0] for earlier, later in pairwise(pairs)) or (len(kinds) > 1 and "hour" in kinds):
         return [clause]
     cuts = [0, *(last + 1 for _, last in pairs[:-1]), len(clause.tokens)]
     travelling = ("from", "to", "move") if "from" in clause.tags else ("to",)

@@ -10,7 +10,21 @@ from .timeline import Timeline
 from .tokens import Token
 
 # These count only with a figure, a time or the series beside them: "I add the seasonal part" claims no rise.
-_EVERYDAY = ("add", "build", "cut", "trim", "knock", "loss", "reduce", "reducing", "rais", "north", "south", "accumul")
+_EVERYDAY = (
+    "add",
+    "build",
+    "cut",
+    "trim",
+    "knock",
+    "loss",
+    "reduce",
+    "reducing",
+    "rais",
+    "accumul",
+    "upside",
+    "downside",
+)
+_SIZES = ("larger", "bigger", "greater", "smaller", "stronger", "weaker")
 _IN_A_ROW = frozenset({"amount", "about", "word", "join", "channel"})
 
 
@@ -20,7 +34,7 @@ def change_word(statement: Statement) -> Token | None:
     if not clause.tags.isdisjoint(CHANGES) and (stated := _stated_change(statement)):
         return stated
     size, side, sign, fate = statement.size, clause.first("side"), clause.first("sign"), clause.first("fate")
-    if side and "factor" not in clause.tags and (size or "amount" not in clause.tags):
+    if side and clause.tags.isdisjoint(("factor", "pace")) and (size or "amount" not in clause.tags):
         return side._replace(tag="rank")
     if size and size.sign:
         return Token("rank" if statement.place.steps else "move", "up" if size.sign > 0 else "down", "")
@@ -55,8 +69,9 @@ def _stated_change(statement: Statement) -> Token | None:
         known = any(
             t.tag in ("from", "than") or (t.tag == "past" and t.value != "verb" and t.word != "now") for t in before
         )
+        is_last = all(tokens[later].word in _SIZES for later in changes if later > at)  # "the drop is larger"
         definite = any(token.word in ("the", "this", "that") for token in before)
-        if (not known or (fated and len(changes) == 1)) and (not definite or fated or at == changes[-1]):
+        if (not known or (fated and len(changes) == 1)) and (not definite or fated or is_last):
             return tokens[at]
     return None
 

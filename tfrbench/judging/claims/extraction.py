@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ...protocol import ForecastView
 from .assertions import OPPOSITE, claims_of
 from .claim import Claim, Phase
-from .clauses import PREDICATES, SUBORDINATE, TIMES, Clause, clauses, tense_of
+from .clauses import MODALS, PREDICATES, SUBORDINATE, TIMES, Clause, clauses, tense_of
 from .context import change_word, inherit, is_cyclic, is_listed, phase_of, shares_subject
 from .figures import Figure, Scale, figures, scales, with_years
 from .layout import MINOR_HEADING, Sentence, sentences
@@ -58,6 +59,7 @@ class _Memory:
     in_event: bool = False  # the line has dated an event
     topic: Token | None = None
     moves: dict[Channels, str] = field(default_factory=dict)
+    heading_times: list[Token] = field(default_factory=list)
     label: list[Token] = field(default_factory=list)
     tense: str = ""
 
@@ -66,6 +68,7 @@ class _Reader:
     def __init__(self, view: ForecastView) -> None:
         self._names = view.description.channels
         self._subject = Subject(self._names, view.description.text)
+        self._main = tuple(at for at, name in enumerate(self._names) if name.lower() == "close")  # a stock's "it"
         self._timeline = Timeline(view)
         self._scales = scales(view)
         self._headings: list[tuple[int, list[Token]]] = []
@@ -84,11 +87,11 @@ class _Reader:
             return  # what is left of a forecast without its season or trend depends on how they are taken out
         found = clauses(tokens)
         if sentence.place and found:
-            memory.label = found[0].label
+            memory.label = [token for token in found[0].label if token.tag not in ("event", "method")]
         frames = [memory.label, *(held for _, held in reversed(self._headings))]
         section = next(filter(None, map(tense_of, frames)), "")
         framed = next(filter(None, map(channels_in, frames)), ())
-        if found and len(memory.channels) > 1 and not sentence.place and not _refers_back(found[0]):
+        if found and not sentence.place and not _refers_back(found[0], len(memory.channels)):
             memory.channels = ()
         previous: Statement | None = None
         for at, clause in enumerate(found):
@@ -104,7 +107,7 @@ class _Reader:
                 for claim in claims_of(statement, sentence.quote, self._names, self._timeline):
                     memory.tense = "future" if clause.tense == "future" else memory.tense
                     yield claim
-            self._remember(statement)
+            self._remember(statement, opens=at == 0)
             if clause.link not in (*SUBORDINATE, "if", "not") or clause.tense == "future":
                 previous = statement
         if found and not found[-1].tags.isdisjoint({*PREDICATES, "amount"}):  # only a word on the series sets a tense
@@ -118,7 +121,10 @@ class _Reader:
             # "**Trend**" under "**Sales**" is still about sales.
             depth = sentence.depth + (sentence.depth == MINOR_HEADING and not channels_in(tokens))
             self._headings = [*(held for held in self._headings if held[0] < depth), (depth, tokens[:_LONGEST_HEADING])]
+            times = [token for token in tokens[:_LONGEST_HEADING] if token.tag == "time"]
+            self._memory.heading_times = times if self._timeline.steps([token.value for token in times]) else []
         elif sentence.place == "paragraph" and not self._after_heading:
+            self._memory.heading_times = []
             self._headings = [held for held in self._headings if held[0] <= MINOR_HEADING]
         self._after_heading = sentence.place == "heading"
         memory = self._memory
@@ -134,6 +140,7 @@ class _Reader:
         relabelled = previous is None or previous.label != label or "nth" in clause.tags
         carried = channels_in(clause.label) if relabelled else previous.channels if previous else ()
         channels, others = subjects(clause, framed, carried or memory.channels, count)
+        channels = channels or self._main
         changing = elliptic and previous is not None and previous.change is not None
         found = figures(clause, self._scale(channels), changing)
         if "channel" not in clause.tags and not framed and self._fit_elsewhere(found, channels):
@@ -145,7 +152,7 @@ class _Reader:
             others=others,
             listed=sum(figure.role == "level" for figure in found) > 1,
             phase=phase,
-            place=place(clause, label, self._timeline, memory.steps),
+            place=place(clause, [*label, *self._heading_times(clause, label)], self._timeline, memory.steps),
             figures=found,
             eventful=any(map(_is_event, (*clause.tokens, *label))),
             foreign=is_foreign(clause, label, count),
@@ -168,6 +175,14 @@ class _Reader:
         if statement.change is None and "fate" in clause.tags and "cycle" not in clause.tags:
             statement.topic = self._topic(statement)
         return statement
+
+    def _heading_times(self, clause: Clause, label: list[Token]) -> list[Token]:
+        """Under "### Tuesday", a clause is about Tuesday, until the text turns to other days."""
+        memory = self._memory
+        if memory.heading_times and ("rest" in clause.tags or "after" in clause.tags or clause.link == "then"):
+            memory.heading_times = []
+        own = (t.tag == "span" or (t.tag == "time" and t.value.kind != "hour") for t in (*label, *clause.tokens[:4]))
+        return memory.heading_times if memory.heading_times and not any(own) else []
 
     def _scale(self, channels: Channels) -> Scale:
         held = [self._scales[channel] for channel in channels] or self._scales
@@ -221,9 +236,9 @@ class _Reader:
         fits_history = in_prose and change is not None and (scale.last > scale.first) == (change.value == "up")
         return not clause.tense and not fits_history
 
-    def _remember(self, statement: Statement) -> None:
+    def _remember(self, statement: Statement, opens: bool) -> None:
         memory, clause, where = self._memory, statement.clause, statement.place
-        if clause.link not in SUBORDINATE and "nth" not in clause.tags:
+        if (clause.link not in SUBORDINATE or opens) and "nth" not in clause.tags:
             memory.channels = statement.channels
         memory.steps = where.steps or memory.steps
         if statement.eventful and where.steps:
@@ -247,5 +262,9 @@ def _describes(statement: Statement) -> bool:
     return statement.place.recurring and (statement.clause.tense == "present" or "habit" in statement.clause.tags)
 
 
-def _refers_back(clause: Clause) -> bool:
-    return not clause.tags.isdisjoint(("nth", "all")) or clause.tokens[0].word == "they"
+def _refers_back(clause: Clause, count: int) -> bool:
+    """Whether a sentence goes on with the last one's `count` channels. An unknown noun may name another."""
+    if count > 1:
+        return not clause.tags.isdisjoint(("nth", "all")) or clause.tokens[0].word == "they"
+    opening = [token for token in clause.tokens[:4] if token.tag != "article"]
+    return not any(a.tag == "word" and a.word != "they" and b.word in MODALS for a, b in pairwise(opening))

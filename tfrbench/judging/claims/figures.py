@@ -79,6 +79,7 @@ def figures(clause: Clause, scale: Scale, changing: bool) -> list[Figure]:
         return found
     tokens = clause.tokens
     changing |= not clause.tags.isdisjoint(CHANGES)
+    summing = not clause.tags.isdisjoint(("over", "duration", "statistic"))
     relative = any(token.tag == "than" for token in clause.label)  # "Against the average: Monday +3, Tuesday -2"
     if "times" in clause.tags and not clause.tags.isdisjoint(("formula", "fate")):  # "40 + 2 × CPU", "repeat ×4"
         return found
@@ -96,7 +97,7 @@ def figures(clause: Clause, scale: Scale, changing: bool) -> list[Figure]:
             figure = _figure(token, before, after, scale, changing, relative)
             if figure and (figure.role in ("size", "ratio") or _plausible(figure, scale, before)):
                 found.append(figure)
-            elif figure and figure.low and 0.5 < figure.low / (scale.steps * scale.last or 1) < 2:
+            elif figure and summing and figure.low and 0.5 < figure.low / (scale.steps * scale.last or 1) < 2:
                 found.append(figure._replace(statistic="total"))
     return found
 

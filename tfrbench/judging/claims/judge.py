@@ -1,6 +1,7 @@
 """Check claims against the forecast, which gives S, and against the outcome."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +26,8 @@ def judge_claims(
     outside the horizon, a missing field) or that almost any forecast would bear out is left out.
     """
     stated = _distinct(extract_claims(view) if claims is None else claims, view)
-    pasts = [Past(column, view.description.season) for column in view.history.T]
+    slots = _slots(view)
+    pasts = [Past(column, view.description.season, slots) for column in view.history.T]
     predicted = _Future(_paths(view, pasts, forecast, "forecast"), stated)
     observed = None if outcome is None else _Future(_paths(view, pasts, outcome, "outcome"), stated)
     records: dict[tuple[object, ...], ClaimRecord] = {}
@@ -34,7 +36,7 @@ def judge_claims(
         candidates = [claim.channel] if claim.channel else view.description.channels
         checked = [(verdict, name) for name in candidates if (verdict := predicted.check(claim, name))]
         verdict, name = min(checked, key=lambda pair: pair[0].miss, default=(None, ""))
-        if verdict is None or (verdict.trivial and not verdict.miss):
+        if verdict is None or (verdict.trivial and verdict.miss <= Miss.NEAR):
             continue
         topic = (claim.kind, name, claim.other, claim.steps, claim.phase, claim.statistic)
         miss = Miss(verdict.miss - 1) if claim.hedged and verdict.miss > Miss.NEAR else verdict.miss
@@ -123,6 +125,16 @@ def _score(misses: list[Miss]) -> int | None:
     if gross or clear > 1:
         return 2
     return 3 if clear else 4 if any(misses) else 5
+
+
+def _slots(view: ForecastView) -> list[int]:
+    """Seconds into the week, for a weekly season whose rows have gaps: the same weekday is then not 7 rows away."""
+    times = view.description.horizon_times
+    if times is None or view.description.season not in (5, 7):
+        return []
+    seconds: list[int] = times.astype(np.int64).tolist()
+    gaps = {later - earlier for earlier, later in pairwise(seconds)}
+    return [second % (7 * 86_400) for second in seconds] if len(gaps) > 1 else []
 
 
 def _paths(view: ForecastView, pasts: list[Past], values: ArrayLike, name: str) -> dict[str, Path]:

@@ -18,7 +18,7 @@ class Sentence(NamedTuple):
 
 
 _BULLET = re.compile(r"(?:[-*+•>]|\d{1,2}[.)]|\(?[a-z]\)|step \d{1,2}[:.])\s+", re.IGNORECASE)
-_END = re.compile(r"[.!?][*_\"')]{0,3}\s+")
+_END = re.compile(r"[.!?}][*_\"')]{0,3}\s+")
 _QUOTED = re.compile(r'"[^"]{1,400}"')
 _ABBREVIATION = re.compile(
     r"\b(?:approx|vs|e\.g|i\.e|ca|est|avg|incl|[ap]\.m|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$", re.IGNORECASE

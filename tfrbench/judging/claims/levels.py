@@ -34,6 +34,10 @@ def level_claims(statement: Statement, blank: Claim) -> Iterator[Claim]:
             statistic = "start"
         elif statistic in (None, "typical") or (statement.listed and statistic != "mean"):
             statistic = _unnamed(statement, figure, statistic is not None)
+        travels = figure.role == "to" and statement.figures[0].role == "from" and not statement.eventful
+        if travels and steps and not statement.place.relation:  # the time may be that of either figure
+            yield blank.but(kind="level", statistic="some", low=low, high=high)
+            continue
         if statistic == "typical" and not steps and "hold" in clause.tags and figure.role == "level":
             yield blank.but(kind="trend", direction="flat", phase=statement.phase)
         if statistic:

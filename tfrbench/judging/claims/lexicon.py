@@ -86,5 +86,8 @@ SYNONYMS = (
     ("load", "demand", "consumption"),
     ("visits", "visitors", "traffic", "sessions"),
     ("sales", "units", "sold"),
+    ("orders", "purchases", "transactions", "bookings"),
+    ("costs", "expenses"),
+    ("latency", "response"),
     ("precipitation", "precip", "rain", "rainfall"),
 )

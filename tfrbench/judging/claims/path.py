@@ -16,7 +16,8 @@ def mean(values: Sequence[float]) -> float:
 class Past:
     """The history's scales. Tolerances come from here alone, so a forecast can't widen them."""
 
-    def __init__(self, history: Array, season: int) -> None:
+    def __init__(self, history: Array, season: int, slots: Sequence[int] = ()) -> None:
+        self.slots = slots  # where rows are missing, each horizon step's place in its week
         self.array = history
         self.values: list[float] = history.tolist()
         self.season = season if len(history) >= season else 1
@@ -136,6 +137,10 @@ class Path:
             found.append(mean([self._usual(index, season, inside) for index in indices]))
             if season == 24 and self.horizon + len(self.past.values) > 168:
                 found.append(mean([self._usual(index, 168, inside) for index in indices]))
+        if slots := self.past.slots:
+            others = [step for step in range(self.horizon) if step not in inside and slots[step] == slots[indices[0]]]
+            if others and len(indices) == 1:
+                found.append(self.at(sorted(others, key=lambda step: abs(step - indices[0]))[:2]))
         sides = [side for index in indices for side in (index - 1, index + 1, index - 2, index + 2)]
         sides = [side for side in set(sides) - inside if 0 <= side < self.horizon]
         if sides:

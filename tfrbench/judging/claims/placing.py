@@ -39,6 +39,8 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
         return _steps(groups.get(role, []), timeline, last_named)
 
     horizon = timeline.horizon
+    if any(_outlasts(token, timeline) for tokens in groups.values() for token in tokens):
+        return Place(lost=True)
     if len(groups) == 1 and (length := _length(clause, timeline)):  # "for 3 days from 2 May"
         start = steps("at") or steps("from")
         if 0 < len(start) <= timeline.length("day") < length:
@@ -100,6 +102,12 @@ def _lasting(clause: Clause, timeline: Timeline) -> Place:
     return Place(steps, relation="by" if words[-1] == "in" else "" if "extreme" in clause.tags else "span")
 
 
+def _outlasts(token: Token, timeline: Timeline) -> bool:
+    """With a horizon of two weeks, "the first month" is the history's."""
+    counted = token.word == "first" and token.tag == "time" and token.value.kind == "count"
+    return counted and bool(token.value.last * timeline.length(token.value.unit) > 1.5 * timeline.horizon)
+
+
 def _length(clause: Clause, timeline: Timeline) -> int:
     """The steps in "for three days", "a three-day sale" or "the week of"."""
     for before, token in pairwise(clause.tokens):
@@ -124,12 +132,14 @@ def _with_last_steps(clause: Clause) -> list[Token]:
 def _groups(tokens: list[Token]) -> dict[str, list[Token]]:
     """The times of a clause, by the preposition that governs each."""
     groups: dict[str, list[Token]] = {}
-    role = "at"
+    role, reaches = "at", any(token.tag in ("to", "until", "onward") for token in tokens)
     for before, token in pairwise([tokens[0], *tokens]):
         if token.tag in TIMES:
             if token.tag == "span" or token.value.kind != "past":
                 ranged = token.tag == "span" or (role == "from" and _is_range(token.value))
                 groups.setdefault("over" if ranged and role != "than" else role, []).append(token)
+        elif token.tag == "from" and before.tag in ("amount", "move") and "at" in groups and not reaches:
+            role = "than"  # "Q1 drops 20% from Q4"
         elif token.tag == "onward" and before.tag in TIMES and "at" in groups:
             groups["from"] = groups.pop("at")
         elif token.tag == "to" and "from" not in groups and before.tag != "move":

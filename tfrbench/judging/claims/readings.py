@@ -49,9 +49,9 @@ def trend_readings(claim: Claim, path: Path) -> Iterator[Reading]:
             return
     if claim.phase:
         yield from _turn(claim, path)
-    doubt = past.noise / season**0.5  # of the recent level
+    doubt = 1.5 * past.noise / season**0.5  # of the recent level
     if len(level) > 1:
-        yield Reading("the level at the end and at the start", level[0], level[-1], 0.1 * doubt, len(level) - 1)
+        yield Reading("the level at the end and at the start", level[0], level[-1], 0.07 * doubt, len(level) - 1)
     yield Reading("the level at the end and the recent level", past.recent, level[-1], doubt, horizon)
     if (1 if claim.direction == "up" else -1) * (level[-1] - past.recent) > 0 or abs(level[-1] - level[0]) < doubt:
         yield Reading("the mean and the recent level", past.recent, path.mean, doubt, (horizon + season) / 2)

@@ -16,7 +16,7 @@ def check_level(claim: Claim, path: Path) -> Verdict:
     tolerance = max(min(0.04 * figure, 0.5 * past.spread), 0.1 * past.spread, min(_rounding(figure), past.spread))
     if claim.statistic == "total":
         tolerance = max(tolerance, 0.03 * figure)
-    elif claim.statistic == "all" and (claim.low is None or claim.high is None):  # a bound is no estimate
+    elif claim.low is None or claim.high is None:  # a bound is no estimate
         tolerance /= 2
     distance, evidence = min(
         (max(low - least, most - high, 0), f"{what} is {shown(least)}" + (f" to {shown(most)}" if most > least else ""))
@@ -57,7 +57,9 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         nearest = min(max(claim.low if claim.low is not None else claim.high or 0, min(values)), max(values))
         yield f"it runs from {shown(min(values))} to {shown(max(values))}, so the nearest", nearest, nearest
     if statistic in ("typical", "mean", "total"):
-        found |= {"the mean": mean(values), "the median": sorted(values)[len(values) // 2]}
+        found["the mean"] = mean(values)
+    if statistic == "typical" or (statistic == "mean" and season == 1):
+        found["the median"] = sorted(values)[len(values) // 2]
     summed = claim.low is not None and claim.high is not None and claim.low > 2.5 * max(path.past.values) > 0
     if statistic == "total" or (summed and statistic not in ("max", "min")):
         found |= {"the total": sum(values), "the first cycle's total": sum(values[:width])}
@@ -81,6 +83,12 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         found[f"the {statistic}imum"] = best(values)
         if season > 1:
             found[f"a cycle's usual {statistic}imum"] = sorted(best(part) for part in parts)[len(parts) // 2]
+        if season >= 24 and not claim.steps and claim.low == claim.high:  # a day may have two peaks
+            turns = [b for a, b, c in zip(values, values[1:], values[2:], strict=False) if b == best(a, b, c) != a]
+            target = claim.low or claim.high or 0
+            found["a lesser " + ("peak" if best is max else "trough")] = min(
+                turns or [best(values)], key=lambda v: abs(v - target)
+            )
         if season > 1 and not claim.steps:
             found[f"the level's {statistic}imum"] = best(path.level)
     if statistic == "typical" and claim.steps and len(values) > 1:

@@ -53,7 +53,7 @@ _NAMED = {
         "early in the week|start of the week|start of each week": When("weekday", 0, 1),
         "at the start of the week|at the start of each week": When("weekday", 0, 1),
         "late in the week|end of each week": When("weekday", 3, 6),
-        "morning": When("hour", 6, 11),
+        "morning|breakfast": When("hour", 6, 11),
         "early morning|dawn|sunrise|pre dawn": When("hour", 3, 7),
         "small hour|early hour": When("hour", 1, 5),
         "noon|midday|mid day|lunchtime|lunch|middle of the day": When("hour", 11, 14),

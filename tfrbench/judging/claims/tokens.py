@@ -52,7 +52,6 @@ _MARKS = {
     ")": "close",
     "—": "and",
     "|": "stop",
-    "}": "stop",
     "…": "and",
 }
 _KNOWN = {*LONGEST, *NUMBER_WORDS, *TIME_WORDS, "freezing", "mid", "upper", "per", "each", "every"}
