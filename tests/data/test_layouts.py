@@ -231,3 +231,11 @@ def test_when_a_limit_is_passed_then_the_data_is_refused(tmp_path, monkeypatch):
     assert "the limit is 5,000,000" in refusal(pd.Series(np.arange(5_000_100.0)), context=2, horizon=1, stride=1)
     monkeypatch.setattr("tfrbench.data.files.MAX_BYTES", 10_000)
     assert "more than 10,000 bytes" in refusal(saved(tmp_path, gzip.compress(b"1\n" * 9000), "a.csv.gz"))
+
+
+def test_when_only_some_files_have_offsets_then_the_zone_is_asked_for(tmp_path):
+    table = sales(60, ("Bern",), "h")
+    saved(tmp_path, table[:30], "first.csv")
+    saved(tmp_path, table[30:].assign(date=table.date.dt.tz_localize("America/New_York")), "second.csv")
+    assert "dataset.timezone" in refusal(tmp_path)
+    assert read(tmp_path, timezone="America/New_York").series[0].values[:, 0].tolist() == table.sales.tolist()

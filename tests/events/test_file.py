@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.events.windows import texts, view_at
+from tfrbench import load_windows
 from tfrbench.data.series import Series
 from tfrbench.errors import UserError
 from tfrbench.events.settings import EventsSettings
@@ -108,3 +109,32 @@ def test_when_events_can_reach_no_forecaster_then_the_notes_say_so(sources):
     undated, unknown = sources(EVENTS).notes([shop])
     assert "1 of 5 events have no published_at" in undated
     assert "'depot'" in unknown
+
+
+def hours(form, **keys):
+    times = pd.date_range("2024-05-10", "2024-05-16 12:00", freq="h").strftime(form)
+    return load_windows(pd.DataFrame({"time": times, "load": np.arange(len(times))}), horizon=24, last=1, **keys)[0]
+
+
+@pytest.mark.parametrize(
+    ("form", "published", "zone"),
+    [
+        ("%Y-%m-%d %H:%M", "2024-05-15T05:00Z", "Asia/Tokyo"),
+        ("%Y-%m-%d %H:%M-04:00", "2024-05-15 14:00", "America/New_York"),
+    ],
+)
+def test_when_only_one_side_has_offsets_then_the_zone_is_asked_for_and_later_news_withheld(
+    sources, form, published, zone
+):
+    found = sources(f"text,event_time,published_at\nStorm,2024-05-15 18:00,{published}\n")  # two hours after the cutoff
+    with pytest.raises(UserError, match=r"dataset\.timezone"):
+        found.notes([hours(form).series])
+    window = hours(form, timezone=zone)
+    assert (found.notes([window.series]), found.known(window.view())) == ((), ((), 1))
+
+
+@pytest.mark.parametrize("offset", ["", "Z", "+09:00"])
+def test_when_both_sides_write_times_alike_then_no_zone_is_needed(sources, offset):
+    found = sources(f"text,event_time,published_at\nStorm,2024-05-15 18:00,2024-05-15 14:00{offset}\n")
+    window = hours(f"%Y-%m-%d %H:%M{offset}")
+    assert (found.notes([window.series]), found.known(window.view())) == ((), ((), 1))

@@ -11,7 +11,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from tests.data.samples import sales
 from tests.events.windows import texts, view_at
+from tfrbench import load_windows
 from tfrbench.errors import UserError
 from tfrbench.events import revisions
 from tfrbench.events.settings import EventsSettings
@@ -166,3 +168,12 @@ def test_when_the_cutoff_is_older_than_wikipedia_then_nothing_is_asked(wiki):
 def test_when_the_contact_is_no_address_then_opening_says_so(wiki):
     with pytest.raises(UserError, match=r"events\.wikipedia\.contact"):
         wiki.sources(contact="me@example.org\nsecond line")
+
+
+def test_when_hours_have_no_zone_then_a_run_is_refused_until_it_is_named(wiki):
+    def notes(frequency, **keys):
+        return wiki.sources().notes([load_windows(sales(frequency=frequency), **keys)[0].series])
+
+    with pytest.raises(UserError, match=r"Wikipedia.*dataset\.timezone"):
+        notes("h")
+    assert notes("h", timezone="Asia/Tokyo") == notes("h", timezone="UTC") == notes("D") == ()

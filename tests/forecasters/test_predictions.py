@@ -262,3 +262,19 @@ def test_when_saved_in_another_form_then_the_result_is_the_same(from_table, sett
 def test_when_the_table_does_not_fit_then_the_message_says_how(from_table, table, params, message):
     with pytest.raises(UserError, match=message):
         from_table(table, params=params)
+
+
+def test_when_only_one_file_has_offsets_then_hours_are_not_matched_until_the_zone_is_named(from_table):
+    hours = pd.date_range("2024-01-01", periods=100, freq="h")
+    zoned = hours.tz_localize("Asia/Tokyo")
+    for data, table in ((hours, zoned), (zoned, hours)):
+        forecast = rows("north", table[50], dates=table[51:54])
+        with pytest.raises(UserError, match=r"dataset\.timezone"):
+            from_table(forecast, data=sales(data))
+        assert from_table(forecast, data=sales(data), timezone="Asia/Tokyo").dataset[0].split == 51
+
+
+def test_when_every_cutoff_is_a_local_midnight_then_its_offset_still_counts(from_table):
+    hours = pd.date_range("2024-01-01", periods=100, freq="h", tz="Europe/Berlin")
+    (window,) = from_table(rows("north", hours[48], dates=hours[49:52]), data=sales(hours)).dataset
+    assert (window.split, window.stop) == (49, 52)

@@ -16,6 +16,7 @@ from .flags import flags_of, read_flags
 from .frequency import parse_frequency
 from .numbers import assumed_mark, decimal_mark, parse_numbers
 from .raw import RawSeries, Reading, no_flags
+from .series import Clock
 from .settings import MAX_CHANNELS, MAX_VALUES, DatasetSettings
 from .time_columns import find_time, months_down, time_texts, times_across
 from .times import Integers, Stamps, parse_times, read_stamps, to_instants
@@ -34,6 +35,13 @@ class _Clock:
         if self.stamps.absolute or not self.stamps.dated or self.written is None:
             return self.stamps.times
         return to_instants(self.stamps.times, self.zone, self.written, self.source, series)
+
+    def kind(self, settings: DatasetSettings) -> Clock:
+        if settings.timezone or self.stamps.zone:
+            return "known"
+        if self.written is None or not self.stamps.absolute:
+            return "wall"
+        return "offsets" if self.stamps.offsets else "known"
 
     def notes(self) -> list[str]:
         if self.stamps.offsets and self.zone == "UTC":
@@ -92,7 +100,8 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     if wide and isinstance(settings.series, tuple):
         picked, left = [name for name in rest if any(columns.matches(name, one) for one in settings.series)], []
         if not picked:  # in a folder, another file may hold them
-            return Reading((source,), [], ("value",), "one series for each column", clock.zone, clock.stamps.dated)
+            empty = Reading((source,), [], ("value",), "one series for each column", clock.zone, clock.stamps.dated)
+            return replace(empty, clock=clock.kind(settings))
     elif wide and isinstance(settings.series, int):
         picked = picked[: settings.series]
     if not wide and len(picked) > MAX_CHANNELS:
@@ -122,7 +131,7 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     layout += [f"events {listed(flagged, 3)}"] * bool(flagged)
     channels = ("value",) if wide else tuple(picked)
     reading = Reading((source,), series, channels, "; ".join(layout), clock.zone, clock.stamps.dated)
-    return replace(reading, ids=tuple(ids), flag_texts=flag_texts, notes=tuple(notes))
+    return replace(reading, ids=tuple(ids), flag_texts=flag_texts, notes=tuple(notes), clock=clock.kind(settings))
 
 
 def _across(
@@ -153,9 +162,8 @@ def _across(
     if left := [name for name in rest if name not in ids]:
         notes.append(f"Left out column(s) {listed(left)}, which are no dates.")
     layout = "dates across the columns" + (f"; id {listed(ids)}" if ids else "")
-    return Reading(
-        (source,), series, ("value",), layout, clock.zone, clock.stamps.dated, notes=(*notes, *clock.notes())
-    )
+    reading = Reading((source,), series, ("value",), layout, clock.zone, clock.stamps.dated)
+    return replace(reading, notes=(*notes, *clock.notes()), clock=clock.kind(settings))
 
 
 def _without(kinds: Mapping[str, Kind], taken: set[str]) -> dict[str, Kind]:

@@ -5,7 +5,7 @@ Each entry becomes a series of its own. One entry's history may hold another's o
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -208,6 +208,7 @@ def _window(entry: _Entry, times: Times | None, season: int, description: str, t
     times = np.arange(stop).astype("datetime64[s]") if times is None else times
     zone = timezone or "UTC"
     series = Series(entry.id, times, values, entry.channels, season, description, zone, (), stop - split, dated)
+    series = series if timezone else replace(series, clock="wall")
     # A submission needs every window, so gaps are filled where other datasets would reject them.
     values[:split] = Window(entry.id, series, 0, split, stop, fill=True).history
     return Window(entry.id, series, 0, split, stop)

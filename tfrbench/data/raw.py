@@ -14,6 +14,7 @@ from ..errors import UserError
 from ..protocol import Array, Times
 from .files import listed, stem
 from .frequency import Frequency
+from .series import Clock
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -49,6 +50,7 @@ class Reading:
     ids: tuple[str, ...] = ()  # the columns that name its series
     flag_texts: tuple[str, ...] = ("",)
     notes: tuple[str, ...] = ()
+    clock: Clock = "wall"
 
     def where(self, series: RawSeries, at: int) -> str:
         return f"{self.sources[0 if series.files is None else series.files[at]]}, row {series.rows[at]}"
@@ -87,6 +89,8 @@ def combine(readings: Sequence[Reading]) -> Reading:
             f"Series {listed(apart)} cover the same times in several files, and are kept apart as FILE/SERIES."
         )
     layout = f"{len(readings)} files, {first.layout}"
+    if any(reading.clock == "offsets" for reading in readings):
+        first = replace(first, clock="offsets")
     return replace(first, sources=sources, series=series, layout=layout, flag_texts=texts, notes=tuple(notes))
 
 
@@ -98,6 +102,11 @@ def _channel_order(reading: Reading, first: Reading) -> list[int]:
         "kind of times": (reading.zone, reading.dated) != (first.zone, first.dated),
         "frequency": reading.frequency != first.frequency,
     }
+    if (reading.clock == "wall") != (first.clock == "wall") and reading.dated == first.dated:
+        raise UserError(
+            f"Of {first.sources[0]} and {reading.sources[0]}, only one has times with UTC offsets. "
+            "Set dataset.timezone to the other's zone, as in dataset.timezone=Europe/Berlin."
+        )
     for what, differs in differences.items():
         if differs:
             raise UserError(

@@ -13,7 +13,7 @@ from ..protocol import Array, Times
 from .flags import flag_events
 from .frequency import Frequency, infer_frequency, parse_frequency
 from .raw import RawSeries, Reading
-from .series import Series
+from .series import Clock, Series
 from .settings import MAX_VALUES, DatasetSettings
 from .times import DAY, Integers, from_local, to_local
 
@@ -45,6 +45,7 @@ def regularise(reading: Reading, settings: DatasetSettings) -> Regular:
     summed = target is not None and settings.aggregate == "sum"
     metered = source if summed and source and all(_is_regular(one, source, reading.zone) for one in found) else None
     partial = _partial_periods(found, frequency, reading.zone) if summed and metered is None else None
+    clock: Clock = "known" if settings.timezone or reading.zone != "UTC" else reading.clock
     for one in found:
         if target is None or metered is not None:
             one = _without_repeats(one, reading, settings, tally)
@@ -64,7 +65,7 @@ def regularise(reading: Reading, settings: DatasetSettings) -> Regular:
         size += values.size
         if len(times):
             made = Series(one.id, times, values, reading.channels, 1, settings.description, reading.zone, events)
-            series.append(made if reading.dated else replace(made, dated=False))
+            series.append(replace(made, dated=reading.dated, clock=clock))
     tally["emptied"] = len(found) - len(series)
     return Regular(series, frequency, [_NOTES[what].format(count) for what, count in tally.items() if count])
 

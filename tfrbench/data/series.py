@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import Literal, TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ..protocol import Array, Description, Event, ForecastView, OutcomeEvaluator, Scoring, Times
+
+# Where no zone is named, times with no offset ("wall") leave the instants unknown, and "offsets" the local hours.
+Clock: TypeAlias = Literal["known", "wall", "offsets"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class Series:
     events: tuple[Event, ...] = ()  # from the data's own flag columns
     pending: int = 0
     dated: bool = True
+    clock: Clock = "known"
 
     @cached_property
     def local_times(self) -> Times:
@@ -44,6 +49,11 @@ class Series:
         """Whether any two rows share a local date."""
         days = self.local_times.view(np.int64) // 86_400
         return bool((days[1:] == days[:-1]).any())
+
+    @cached_property
+    def timed(self) -> bool:
+        """Whether the rows have times of day, and not dates alone."""
+        return self.dated and bool((self.local_times.view(np.int64) % 86_400).any())
 
     def moment(self, row: int) -> datetime:
         """The time of a row, in `timezone`."""

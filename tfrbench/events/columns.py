@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..data.cells import clean
-from ..data.times import read_stamps, to_instants
+from ..data.series import Series
+from ..data.times import Stamps, read_stamps, to_instants
 from ..errors import UserError
-from ..protocol import Times
 
 
 @contextmanager
@@ -48,25 +49,49 @@ def texts(table: pd.DataFrame, column: str | None) -> list[str]:
 
 
 def time_columns(
-    table: pd.DataFrame, columns: Sequence[str], source: str, date_format: str | None, zone: str, dated: bool = True
-) -> list[Times]:
-    """Each column as instants, or as step numbers where the data is not `dated`."""
+    table: pd.DataFrame,
+    columns: Sequence[str],
+    source: str,
+    date_format: str | None,
+    zone: str,
+    dated: bool = True,
+    timed: bool = False,
+) -> list[Stamps]:
+    """Each column as instants, or as step numbers where the data is not `dated`.
 
-    def read(column: pd.Series) -> Times:
-        stamps = read_stamps(column, source, date_format, None if zone == "UTC" else zone)
+    Beside `timed` data, a midnight with an offset is an instant like any other, and not a date.
+    """
+
+    def read(column: pd.Series) -> Stamps:
+        stamps = read_stamps(column, source, date_format, None if zone == "UTC" and not timed else zone)
         if dated and not stamps.dated:  # a spreadsheet's serial days are read as such only under a date's heading
             stamps = read_stamps(column.rename("date"), source, date_format, None)
         if stamps.dated != dated:
             expected = "dates" if dated else "step numbers, since the dataset has no dates"
             raise UserError(f"{source}, column {column.name!r}: expected {expected}. Correct it.")
-        return stamps.times if stamps.absolute or not dated else to_instants(stamps.times, zone, column, source)
+        if stamps.absolute or not dated:
+            return stamps
+        return replace(stamps, times=to_instants(stamps.times, zone, column, source))
 
     try:
         return [read(table[column]) for column in columns]
-    except (
-        UserError
-    ) as alone:  # a column that is ambiguous by itself, like one cutoff of 01/04/2024, follows the others
-        try:
-            return np.split(read(pd.concat([table[column] for column in columns])), len(columns))
+    except UserError as alone:
+        try:  # a column that is ambiguous by itself, like one cutoff of 01/04/2024, follows the others
+            joined = read(pd.concat([table[column] for column in columns]))
         except UserError:
             raise alone from None
+        return [replace(joined, times=times) for times in np.split(joined.times, len(columns))]
+
+
+def check_clock(series: Series, absolute: bool, source: str) -> None:
+    """Refuse to set the times of `source` beside a series' where that takes a zone which nobody has named.
+
+    Dates alone are safe: a day's row stands at 00:00 UTC, before that day has ended anywhere.
+    """
+    if series.clock != ("wall" if absolute else "offsets") or not series.timed:
+        return
+    zoned, bare = (source, "the dataset") if absolute else ("the dataset", source)
+    raise UserError(
+        f"The times of {bare} have no UTC offset and those of {zoned} do, so what came before a cutoff is in doubt by "
+        f"hours. Name the zone of {bare}, as in dataset.timezone=Europe/Berlin or dataset.timezone=UTC."
+    )

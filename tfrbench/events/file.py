@@ -10,9 +10,10 @@ from zoneinfo import ZoneInfo
 from ..data.cells import MISSING
 from ..data.series import Series
 from ..data.tables import read_table
+from ..data.times import Stamps
 from ..errors import UserError
 from ..protocol import Event, Times
-from .columns import find_column, own_keys, texts, time_columns
+from .columns import check_clock, find_column, own_keys, texts, time_columns
 from .settings import EventsFileSettings
 from .timeline import Timeline, end_of, published_on
 
@@ -47,7 +48,7 @@ class EventsFile:
                     f"{path.name} has no column {key}; it has {', '.join(map(str, self._table.columns))}. Name the "
                     "columns text, event_time and published_at, or pick a workbook's sheet with events.file.sheet."
                 )
-        self._events, self._timeline = cache(self._read), cache(self._index)
+        self._stamps, self._events, self._timeline = cache(self._read_times), cache(self._read), cache(self._index)
         self._refuse_periods()
         self._events("UTC")  # a fault shows now, before any work
 
@@ -55,6 +56,10 @@ class EventsFile:
         """The events of every series, and those of this one."""
         by_series = self._timeline(zone)
         return [by_series[key] for key in (None, series) if key in by_series]
+
+    def check(self, series: Series) -> None:
+        if published := self._stamps(series.timezone).get("published_at"):
+            check_clock(series, published.absolute, self._name)
 
     def notes(self, series: Iterable[Series]) -> Iterator[str]:
         zones = {one.id: one.timezone for one in series}
@@ -90,12 +95,15 @@ class EventsFile:
             by_series.setdefault(event.series, []).append(event)
         return {series: Timeline(events) for series, events in by_series.items()}
 
-    def _read(self, zone: str) -> tuple[Event, ...]:
-        table, clock = self._table, ZoneInfo(zone)
+    def _read_times(self, zone: str) -> dict[str, Stamps]:
         given = {key: column for key in _TIMES if (column := self._columns[key]) and self._is_filled(column)}
         with own_keys("events.file"):
-            parsed = time_columns(table, list(given.values()), self._name, self._date_format, zone)
-        times = {key: _moments(instants, clock) for key, instants in zip(given, parsed, strict=True)}
+            parsed = time_columns(self._table, list(given.values()), self._name, self._date_format, zone)
+        return dict(zip(given, parsed, strict=True))
+
+    def _read(self, zone: str) -> tuple[Event, ...]:
+        table, clock = self._table, ZoneInfo(zone)
+        times = {key: _moments(stamps.times, clock) for key, stamps in self._stamps(zone).items()}
         cells = [texts(table, self._columns[key]) for key in ("text", "source_url", "series")]
         moments = [times.get(key, [None] * len(table)) for key in _TIMES]
         events = []

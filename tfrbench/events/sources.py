@@ -47,8 +47,13 @@ class EventSources:
         return _in_order(public), len(entries) - len(public)
 
     def notes(self, series: Iterable[Series]) -> tuple[str, ...]:
-        """What the user should know about events that can't reach these series."""
+        """Notes on events that can't reach these series. A run calls it first: it refuses clocks that don't compare."""
         series = list(series)
+        for one in series:
+            if self._file:
+                self._file.check(one)
+            if self._news:
+                self._news.check(one)
         notes = list(self._file.notes(series)) if self._file else []
         if (self._calendar or self._file or self._news) and not all(one.dated for one in series):
             notes.append("Series with no dates get no events. Date them with dataset.start and dataset.frequency.")

@@ -13,7 +13,9 @@ from zoneinfo import ZoneInfo
 
 import mwparserfromhell
 
+from ..data.series import Series
 from ..protocol import Event
+from .columns import check_clock
 from .revisions import Revisions
 from .settings import WikipediaSettings
 from .timeline import DAY, Entry, Span, entry, start_of
@@ -32,6 +34,9 @@ class CurrentEvents:
         self._settings = settings
         self._revisions = Revisions(settings, cache_dir, offline)
         self._page = lru_cache(maxsize=512)(self._read_page)
+
+    def check(self, series: Series) -> None:
+        check_clock(series, True, "Wikipedia")
 
     def at_cutoff(self, span: Span, topic: str) -> list[Entry]:
         """From the history's last days, each page as it stood at the cutoff: later edits tell what followed."""

@@ -17,7 +17,7 @@ from ...data.series import Series
 from ...data.settings import Names
 from ...data.tables import read_table
 from ...errors import UserError
-from ...events.columns import find_column, own_keys, plain, texts, time_columns
+from ...events.columns import check_clock, find_column, own_keys, plain, texts, time_columns
 from ...protocol import Array, Times
 from ...settings import Settings
 
@@ -74,7 +74,10 @@ def _rows(table: pd.DataFrame, source: str, params: _Params, like: Series) -> Ro
     found = {key: _column(table, key, getattr(params, key), source) for key in _HEADINGS if key != "id_column"}
     naming = [name for one in params.id_column or [None] if (name := _column(table, "id_column", one, source))]
     cutoff, date = (found[key] or _missing(table, key, source) for key in ("cutoff_column", "time_column"))
-    cutoffs, dates = time_columns(table, [cutoff, date], source, params.date_format, like.timezone, like.dated)
+    stamps = time_columns(table, [cutoff, date], source, params.date_format, like.timezone, like.dated, like.timed)
+    for one in stamps:
+        check_clock(like, one.absolute, source)
+    cutoffs, dates = (one.times for one in stamps)
     parts = {name: np.array(texts(table, name), dtype=object) for name in naming}
     blanks = {cutoff: np.isnat(cutoffs), date: np.isnat(dates)} | {name: part == "" for name, part in parts.items()}
     for column, blank in blanks.items():
