@@ -147,7 +147,7 @@ def test_when_a_windows_future_changes_then_its_view_is_identical(seed, missing,
     table = pd.DataFrame(
         {"price": rng.normal(9, 1, 3000), "units": 1.0}, pd.date_range("2024-01-01", periods=3000, freq="6h")
     )
-    keys = {"missing": missing} | ({"resample": "D", "aggregate": how} if how else {})
+    keys = {"missing": missing, "channels": ["price", "units"]} | ({"resample": "D", "aggregate": how} if how else {})
     clean = load_windows(table, **keys)[1]
     first_outcome = clean.series.times[clean.split]
     gaps = table.index.searchsorted(first_outcome) - np.array([1, 2, 3, 4, rng.integers(5, 90)])
@@ -191,3 +191,16 @@ def test_when_a_wide_table_has_flags_then_each_goes_to_its_own_series_or_to_all(
     first, second = read(saved(tmp_path, table.to_csv()), event_columns=["PROMO_*", "fair"]).series
     assert spans(first) == [("fair", 9, 10, "QTY_A_1")]
     assert spans(second) == [("PROMO_B_1", 3, 4, "QTY_B_1"), ("fair", 9, 10, "QTY_B_1")]
+
+
+def test_when_flags_stand_on_transactions_then_they_may_not_give_away_the_days_with_no_sale():
+    times = pd.date_range("2024-01-01 10:00", periods=60).repeat(2)
+    log = pd.DataFrame({"date": times, "units": np.arange(120), "promo": 1})
+    keys = {"resample": "D", "aggregate": "sum", "event_columns": "promo"}
+    assert len(load_windows(log, **keys)[0].series.events) == 1
+    assert "events=file" in refusal(log[log.date.dt.day != 20], **keys)
+
+
+def test_when_days_with_no_sale_have_no_row_then_the_refusal_says_so():
+    days = pd.date_range("2024-01-01", periods=200)
+    assert "where that means 0, add those rows" in refusal(pd.DataFrame({"date": days, "units": 1})[days.day != 9])

@@ -60,6 +60,12 @@ def regularise(reading: Reading, settings: DatasetSettings) -> Regular:
         if settings.missing != "drop" or target is not None:
             blank = 0.0 if summed and metered is None else np.nan
             one = _on_grid(one, frequency, reading, blank, MAX_VALUES - size, tally)
+            if tally["zeros"] and settings.event_columns:
+                raise UserError(
+                    f"{reading.sources[0]}: series {one.id!r} has periods with no transaction, and so with no flag. "
+                    "dataset.event_columns would show a forecaster which ones they are. Drop it, and list the planned "
+                    "dates in an events file (events=file)."
+                )
         events = flag_events(one.id, one.times, one.flags, reading.flag_texts, frequency, reading.zone)
         times, values = _marked(one, settings.missing == "drop", tally)
         size += values.size
@@ -218,7 +224,7 @@ def _on_grid(
         raise UserError(
             f"{reading.where(one, misfit)}: {_shown(one, misfit, reading)} does not fit the frequency ({frequency}) of "
             f"series {one.id!r}. Set dataset.resample and dataset.aggregate to gather rows into periods, "
-            "dataset.missing=drop to count rows as steps, or dataset.frequency if that is wrong."
+            "dataset.missing=drop to count rows as steps, or dataset.frequency or dataset.timezone if one is wrong."
         )
     steps, closed = _skipping_closures(places, frequency)
     length = int(steps[-1]) + 1

@@ -80,7 +80,10 @@ def cut(series: Sequence[Series], sizes: Sizes, fill: bool, name: str) -> tuple[
     if holed := sum(_with_gaps(one, splits, sizes, fill) for one, splits in plans):
         mend = "dataset.missing=drop drops those rows" + ("" if fill else ", and fill fills each history from itself")
         if holed == count:
-            raise UserError(f"{name}: every window has a missing value, so none could be scored. {mend}.")
+            raise UserError(
+                f"{name}: every window has a missing value, so none could be scored. {mend}. "
+                "A step with no row is missing too: where that means 0, add those rows."
+            )
         notes.append(f"{holed:,} of {count:,} windows have a missing value, and will be rejected. {mend}.")
     return windows, notes
 
