@@ -239,3 +239,10 @@ def test_when_only_some_files_have_offsets_then_the_zone_is_asked_for(tmp_path):
     saved(tmp_path, table[30:].assign(date=table.date.dt.tz_localize("America/New_York")), "second.csv")
     assert "dataset.timezone" in refusal(tmp_path)
     assert read(tmp_path, timezone="America/New_York").series[0].values[:, 0].tolist() == table.sales.tolist()
+
+
+def test_when_sales_come_with_a_price_then_it_is_left_out_unless_it_is_asked_for(tmp_path):
+    path = saved(tmp_path, TABLE.assign(UnitPrice=2.49, discount=0.1))
+    assert contents(read(path)) == expected(TABLE)
+    assert "Left out column(s) UnitPrice, discount" in read(path).notes[0]
+    assert read(path, channels=["sales", "UnitPrice"]).series[0].channels == ("sales", "UnitPrice")

@@ -108,7 +108,8 @@ def test_when_a_point_may_mark_thousands_then_another_column_or_the_key_settles_
     assert re.search("row 3.*'1.234' may have thousands or decimals.*dataset.decimal", refusal(alone))
     assert read(alone, decimal=",").series[0].values[:2, 0].tolist() == [987, 1234]
     priced = saved(tmp_path, "\n".join(["date;units;price", *(row + ";2,5" for row in rows)]))
-    assert read(priced).series[0].values[1].tolist() == [1234, 2.5]
+    assert read(priced).series[0].values[1].tolist() == [1234]
+    assert read(priced, channels=["units", "price"]).series[0].values[1].tolist() == [1234, 2.5]
 
 
 def test_when_only_the_separator_speaks_for_thousands_then_a_note_says_so(tmp_path):
@@ -177,3 +178,45 @@ def test_when_a_table_is_only_read_then_cells_are_text_and_the_index_is_the_row_
         4: {"id": "8", "when": "2020-01-02", "text": "blank"},
     }
     assert (table.dtypes == "str").all()
+
+
+@pytest.mark.parametrize(
+    ("written", "first", "step"),
+    [
+        ("Okt 23|Nov 23|Dez 23|Jan 24|Feb 24|Mrz 24", "2023-10-01", "MS"),
+        ("Februar 2024|März 2024|April 2024|Mai 2024|Juni 2024|Juli 2024", "2024-02-01", "MS"),
+        ("So, 01.01.2023|Mo, 02.01.2023|Di, 03.01.2023", "2023-01-01", "D"),
+        ("Dienstag, 31. Januar 2023|Mittwoch, 1. Februar 2023|Donnerstag, 2. Februar 2023", "2023-01-31", "D"),
+    ],
+)
+def test_when_dates_are_spelt_in_german_then_they_are_read(tmp_path, written, first, step):
+    rows = [f"{date};1,5" for date in written.split("|")]
+    (series,) = read(saved(tmp_path, "\n".join(["Stand;Absatz", *rows]))).series
+    assert series.times.tolist() == pd.date_range(first, periods=len(rows), freq=step).tolist()
+
+
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%y%m%d", "%d%m%Y"])
+def test_when_dates_would_pass_for_other_years_or_for_steps_then_the_format_is_asked_for(tmp_path, form):
+    table = sales()
+    path = saved(tmp_path, table.assign(date=table.date.dt.strftime(form)))
+    assert re.search("row 2.*dataset.date_format", refusal(path, missing="drop"))
+    assert contents(read(path, date_format=form)) == expected(table)
+
+
+def test_when_dates_have_no_year_then_their_day_is_not_taken_for_one(tmp_path):
+    table = sales()
+    assert "Write the year" in refusal(saved(tmp_path, table.assign(date=table.date.dt.strftime("%b %d"))))
+
+
+@pytest.mark.parametrize(("part", "step", "start"), [("Monat", "MS", "2023-01-01"), ("KW", "7D", "2023-01-02")])
+def test_when_a_german_export_numbers_its_periods_and_branches_then_they_are_times_and_ids(tmp_path, part, step, start):
+    table = sales(12, ("1", "2"), step, start)
+    export = pd.DataFrame({"Jahr": 2023, part: [*range(1, 13)] * 2, "Filiale": table.store, "Absatz": table.sales})
+    assert contents(read(saved(tmp_path, export))) == expected(table)
+
+
+def test_when_local_midnights_were_saved_in_utc_then_the_zone_is_asked_for(tmp_path):
+    table = sales(120)
+    path = saved(tmp_path, table.assign(date=table.date.dt.tz_localize("Europe/London").dt.tz_convert("UTC")))
+    assert "dataset.timezone" in refusal(path)
+    assert len(read(path, timezone="Europe/London").series[0].times) == 120

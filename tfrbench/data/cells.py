@@ -23,9 +23,20 @@ TIME_WORDS = frozenset(
     ("ds", "date", "datetime", "timestamp", "time", "dt", "ts", "epoch", "unix", "period", "day", "week", "month")
 ) | {"quarter", "year", "t", "step", "datum", "zeit", "fecha", "jour", "monat", "jahr", "woche", "mois"}
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+GERMAN_WEEKDAY = r"(?:mo|di|mi|do|fr|sa|so|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)[.,\s]+"
+GERMAN_MONTHS = {
+    "jan": "januar|jänner|jän",
+    "feb": "februar",
+    "mar": "märz?|mrz",
+    "may": "mai",
+    "jun": "juni",
+    "jul": "juli",
+    "oct": "okt(?:ober)?",
+    "dec": "dez(?:ember)?",
+}
+_MONTH = rf"(?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*|{'|'.join(GERMAN_MONTHS.values())})\.?"
 _DATE = re.compile(
-    rf"""(?ix) (?:[a-z]{{3,9}},?\s+)?
+    rf"""(?ix) (?:[a-z]{{3,9}},?\s+|{GERMAN_WEEKDAY})?
     (?: \d{{4}}([-/.])\d\d?\1\d\d? | \d\d?([-/.])\d\d?\2\d\d(?:\d\d)? | \d{{4}}[-/m]\d\d? | \d\d?[-/]\d{{4}}
       | \d{{8}}(?=[t\ ]\d\d:?\d\d) | \d{{4}}[-\ ]?(?:q[1-4]|w\d\d?) | q[1-4][-\ /]?\d{{4}}
       | \d{{4}}年\d\d?月(?:\d\d?日)?

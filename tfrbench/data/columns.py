@@ -19,8 +19,10 @@ _SERIES_IDS = ("unique_id", "item_id", "series_id", "series_name", "series", "ti
 _ID_WORDS = frozenset(
     ("id", "ids", "sku", "code", "key", "name", "nbr", "no", "store", "shop", "item", "product", "article", "customer")
 ) | {"client", "meter", "sensor", "device", "station", "site", "region", "country", "dept", "symbol", "zip", "machine"}
-_ID_WORDS |= {"branch", "outlet", "location", "warehouse"}
+_ID_WORDS |= {"branch", "outlet", "location", "warehouse", "filiale", "artikel", "artikelnummer", "kunde"}
 _FLAG_WORDS = frozenset(("promo", "promotion", "onpromotion", "holiday", "flag", "event", "is", "weekend"))
+_SOLD_WORDS = frozenset(("sales", "sold", "units", "quantity", "qty", "absatz", "menge"))
+_PRICE_WORDS = frozenset(("price", "discount", "markdown", "preis", "rabatt"))
 _CALENDAR_WORDS = TIME_WORDS | {"hour", "minute", "weekday", "dow", "dayofweek", "of", "number", "num"}
 _MEASURE_WORDS = frozenset(
     ("open", "high", "low", "close", "last", "adj", "volume", "price", "sales", "revenue", "units", "quantity", "qty")
@@ -100,7 +102,7 @@ def series_codes(table: pd.DataFrame, names: Sequence[str], source: str) -> tupl
 
 
 def measured(kinds: Mapping[str, Kind], ids: Sequence[str]) -> list[str]:
-    """The columns of numbers, less row numbers, calendar fields and flags."""
+    """The columns of numbers, less row numbers, calendar fields, flags, and the prices that go with sales."""
     numbers = [name for name, kind in kinds.items() if kind == "number"]
     by_name = {name.lower(): name for name in numbers}
     if "y" in by_name and "x" not in by_name:  # Nixtla's and Prophet's layout
@@ -109,6 +111,9 @@ def measured(kinds: Mapping[str, Kind], ids: Sequence[str]) -> list[str]:
         return [by_name["target"]]
     counters = {"index", "id", "row", "unnamed: 0", "#"} | ({"column_1"} if "column_2" not in kinds else set())
     kept = [name for name in numbers if name.lower() not in counters and not is_calendar(name) and not is_flag(name)]
+    # A seller sets the price. It stays flat for months, and a window with a flat channel is rejected.
+    if any(set(words(name)) & _SOLD_WORDS and not is_price(name) for name in kept):
+        kept = [name for name in kept if not is_price(name)]
     return [name for name in kept if not (ids and is_id(name))] or kept or numbers
 
 
@@ -128,6 +133,10 @@ def is_id(name: str) -> bool:
 def is_flag(name: str) -> bool:
     found = set(words(name))
     return bool(found & _FLAG_WORDS) and not found & _MEASURE_WORDS
+
+
+def is_price(name: str) -> bool:
+    return bool(set(words(name)) & _PRICE_WORDS)
 
 
 def is_calendar(name: str) -> bool:

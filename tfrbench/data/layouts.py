@@ -107,7 +107,8 @@ def _down(table: pd.DataFrame, kinds: Mapping[str, Kind], source: str, settings:
     if not wide and len(picked) > MAX_CHANNELS:
         raise UserError(f"{source} has {len(picked):,} channels; the limit is {MAX_CHANNELS:,}. Set dataset.channels.")
 
-    values, notes = _numbers(table, picked, source, settings)
+    prices = [name for name in left if kinds[name] == "number" and columns.is_price(name)]
+    values, notes = _numbers(table, picked, source, settings, prices)
     flags, flag_texts = read_flags(table, flagged)
     whole = RawSeries("", clock.instants(codes), values, flags, _row_numbers(table))
     notes += clock.notes()
@@ -217,10 +218,11 @@ def _dated_by_start(clock: _Clock, settings: DatasetSettings) -> _Clock:
 
 
 def _numbers(
-    table: pd.DataFrame, names: Sequence[str], source: str, settings: DatasetSettings
+    table: pd.DataFrame, names: Sequence[str], source: str, settings: DatasetSettings, clues: Sequence[str] = ()
 ) -> tuple[Array, list[str]]:
+    """`clues` are columns that are not read, but may show the decimal mark."""
     cells = [table[name] for name in names]
-    decimal = settings.decimal or decimal_mark(cells[:100], source)
+    decimal = settings.decimal or decimal_mark([*cells[:100], *(table[name] for name in clues[:10])], source)
     parsed = [parse_numbers(column, source, decimal) for column in cells]
     values = parsed[0][:, None] if len(parsed) == 1 else np.column_stack(parsed)
     return values, [] if decimal else assumed_mark(cells[:100], source)

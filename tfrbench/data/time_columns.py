@@ -14,11 +14,14 @@ from .numbers import parse_numbers
 
 _CLOCK = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_GERMAN = {"jahr": "year", "quartal": "quarter", "monat": "month", "kw": "week", "woche": "week", "tag": "day"}
 
 
 def find_time(table: pd.DataFrame, kinds: Mapping[str, Kind], given: str | None, source: str) -> list[str]:
     """One column; a date and a time of day; or year, month, day and hour. Empty where there is none."""
-    by_name = {name.lower(): name for name in kinds}
+    # In English, "kW" and "tag" are other things.
+    german = _GERMAN if "jahr" in map(str.lower, kinds) else {}
+    by_name = {german.get(name.lower(), name.lower()): name for name in kinds}
     dates = [name for name, kind in kinds.items() if kind == "date"]
     clocks = [name for name, kind in kinds.items() if kind == "text" and _CLOCK.fullmatch(clean(table[name].iloc[0]))]
     hours = [by_name[name] for name in ("hour", "hr") if kinds.get(by_name.get(name, "")) == "number"][:1]
@@ -54,7 +57,7 @@ def time_texts(table: pd.DataFrame, names: Sequence[str], source: str) -> pd.Ser
         return table[names[0]]
     texts = _as_text(table[names[0]]).str.replace(r"[T ]00:00(:00)?$", "", regex=True)
     for name in names[1:]:
-        part, field = _as_text(table[name]), name.lower()
+        part, field = _as_text(table[name]), _GERMAN.get(name.lower(), name.lower())
         if field in ("month", "day", "quarter", "week"):
             joint = {"quarter": "-Q", "week": "-W"}.get(field, "-")
             texts = texts + joint + (part if joint == "-" else part.str.lstrip("QqWw"))

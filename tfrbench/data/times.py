@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import UserError
 from ..protocol import Times
-from .cells import MISSING, TIME_WORDS, clean, factorize, words
+from .cells import GERMAN_MONTHS, GERMAN_WEEKDAY, MISSING, TIME_WORDS, clean, factorize, words
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -29,6 +29,8 @@ _FORMATS = (
 )
 _RESPELLINGS = (
     (r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[,. ]+", ""),
+    (rf"(?i)^{GERMAN_WEEKDAY}", ""),
+    *((rf"(?i)\b(?:{german})\b", english) for english, german in GERMAN_MONTHS.items()),
     (r"(?i)(\d)(st|nd|rd|th)\b", r"\1"),
     (
         r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b",
@@ -224,7 +226,23 @@ def _read_dates(written: pd.Series) -> Times:
     days = readings[best]
     if "%y" in best:
         days = days.where(days.dt.year < 2050, days - pd.DateOffset(years=100))
+        _require_year_last(dates, days, best)
     return days.to_numpy("datetime64[s]")
+
+
+def _require_year_last(dates: pd.Series, days: pd.Series, form: str) -> None:
+    """23-01-05 and Jan 05 pass for dates of 2005. The rows' order shows when the 05 is a day."""
+
+    def in_order(times: pd.Series) -> bool:
+        return bool(times.notna().all() and (times.is_monotonic_increasing or times.is_monotonic_decreasing))
+
+    yearless = form == "%b-%y"
+    other = pd.to_datetime(
+        "00-" + dates if yearless else dates, format=f"%y-%{'b' if yearless else 'm'}-%d", errors="coerce"
+    )
+    if in_order(other) and not in_order(days):
+        mend = "Write the year too" if yearless else "Give the format, as in dataset.date_format=%y-%m-%d"
+        raise _Unreadable(dates.index[0], f"ends in a day and not a year, going by the rows' order. {mend}.")
 
 
 def _read_numbers(texts: pd.Series, name: str) -> Stamps:
@@ -256,6 +274,8 @@ def _read_numbers(texts: pd.Series, name: str) -> Stamps:
         per_second = next((10**digits for digits in (0, 3, 6) if high < 1e10 * 10**digits), 10**9)
         _require(pd.Series(numbers > -1e10 * per_second, texts.index), "is too early for a time. Correct it.")
         return Stamps(np.floor(numbers / per_second + 1e-6).astype("datetime64[s]"), absolute=True)
+    if high >= 80_000 and timed & {"date", "datum"}:
+        raise _Unreadable(texts.index[0], "is not a date. Give the format, as in dataset.date_format=%d%m%Y.")
     _require(
         pd.Series(numbers % 1 == 0, texts.index), "is neither a date nor a step's number. Set dataset.time_column."
     )
