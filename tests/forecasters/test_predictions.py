@@ -278,3 +278,23 @@ def test_when_every_cutoff_is_a_local_midnight_then_its_offset_still_counts(from
     hours = pd.date_range("2024-01-01", periods=100, freq="h", tz="Europe/Berlin")
     (window,) = from_table(rows("north", hours[48], dates=hours[49:52]), data=sales(hours)).dataset
     assert (window.split, window.stop) == (49, 52)
+
+
+def test_when_the_table_has_the_datasets_id_columns_then_they_name_its_series(from_table):
+    data = pd.concat([sales().rename(columns={"unique_id": "store"}).assign(sku=sku) for sku in "AB"])
+    forecast = rows("north", "2024-03-01").rename(columns={"series": "Store"}).assign(SKU="B")
+    assert list(from_table(forecast, data=data).found) == ["B/north@2024-03-01"]
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("QS", "QE"), ("QE", "QS"), ("YS", "YE")])
+def test_when_one_file_stamps_a_quarters_start_and_the_other_its_end_then_they_match(from_table, ours, theirs):
+    periods, stamps = (pd.date_range("1960-01-01", periods=30, freq=step) for step in (ours, theirs))
+    (window,) = from_table(rows("north", stamps[19], dates=stamps[20:23]), data=sales(periods)).dataset
+    assert (window.split, window.stop) == (20, 23)
+
+
+def test_when_quarters_are_fiscal_then_other_dates_are_not_matched_by_the_calendar(from_table):
+    starts = pd.date_range("2010-02-01", periods=30, freq="QS-FEB")
+    ends = starts[1:] - pd.Timedelta(days=1)
+    with pytest.raises(UserError, match="are not times of the dataset"):
+        from_table(rows("north", ends[19], dates=ends[20:23]), data=sales(starts))

@@ -35,7 +35,10 @@ _MOST_NOTES = 12
 
 @dataclass(frozen=True)
 class Collection:
-    """A dataset's series, before they are cut. `horizon` is the one that its files state, if any."""
+    """A dataset's series, before they are cut. `horizon` is the one that its files state, if any.
+
+    `ids` are the columns that name the series.
+    """
 
     name: str
     series: tuple[Series, ...]
@@ -43,6 +46,7 @@ class Collection:
     summary: str
     notes: tuple[str, ...] = ()
     horizon: int | None = None
+    ids: tuple[str, ...] = ()
 
 
 def default_data_dir() -> Path:
@@ -173,7 +177,7 @@ def _collect(name: str, reading: Reading, settings: DatasetSettings) -> Collecti
         first, last = min(series, key=lambda one: one.times[0]), max(series, key=lambda one: one.times[-1])
         when += f", {first.moment(0).date()} to {last.moment(-1).date()}"
     summary = f"{name}: {len(series):,} series; {reading.layout}; {when}; season {season}"
-    return Collection(name, series, frequency, summary, _few(notes), reading.horizon)
+    return Collection(name, series, frequency, summary, _few(notes), reading.horizon, reading.ids)
 
 
 def _season(series: Series, frequency: Frequency) -> int:

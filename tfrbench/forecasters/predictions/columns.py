@@ -62,11 +62,14 @@ class Rows:
     notes: tuple[str, ...]
 
 
-def read_rows(path: Path, given: Mapping[str, Any], like: Series) -> Rows:
-    """`like` is one of the dataset's series, for its channels and its clock."""
+def read_rows(path: Path, given: Mapping[str, Any], like: Series, ids: Sequence[str]) -> Rows:
+    """`like` is one of the dataset's series, for its channels and its clock. `ids` are the dataset's id columns."""
     with own_keys("+forecaster.params"):
         params = _checked(given)
-        return _rows(read_table(path, params.sheet), path.name, params, like)
+        table = read_table(path, params.sheet)
+        if not params.id_column and all(find_column(table, [name], path.name) for name in ids):
+            params = params.model_copy(update={"id_column": tuple(ids)})
+        return _rows(table, path.name, params, like)
 
 
 def _rows(table: pd.DataFrame, source: str, params: _Params, like: Series) -> Rows:

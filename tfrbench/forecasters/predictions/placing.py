@@ -41,7 +41,7 @@ def read_vendor_table(
     if settings.source == "official":
         raise UserError("dataset=official takes forecasts as a JSON array of {id, Reasoning, Prediction}, not a table.")
     data = load_series(settings, data_dir)
-    rows = read_rows(path, params, data.series[0])
+    rows = read_rows(path, params, data.series[0], data.ids)
     by_series, unknown = _by_series(rows, data)
     context = choose_sizes(data.series, data.frequency, settings, data.horizon).context
 
@@ -183,14 +183,26 @@ def _written(time: np.datetime64, series: Series) -> str:
 
 
 def _as_stamped(instants: Times, series: Series, frequency: Frequency) -> Times:
-    """Each instant as the series stamps its day or month: one file says 1 March where another says 31 March."""
-    if frequency.unit != "day" and frequency != Frequency("month"):
+    """Each instant as the series stamps its period: one file says 1 March where another says 31 March."""
+    if frequency.unit != "day" and not _on_calendar_periods(series, frequency):
         return instants
-    period = "datetime64[D]" if frequency.unit == "day" else "datetime64[M]"
+    period = "datetime64[D]" if frequency.unit == "day" else f"datetime64[{frequency.count}M]"
     periods, own = to_local(instants, series.timezone).astype(period), series.local_times.astype(period)
     rows = own.searchsorted(periods).clip(max=len(own) - 1)
     stamped: Times = np.where(own[rows] == periods, series.times[rows], instants)
     return stamped
+
+
+def _on_calendar_periods(series: Series, frequency: Frequency) -> bool:
+    """Whether the rows are months, or the calendar's own quarters or years. Fiscal ones can't be told from a date."""
+    if frequency.unit != "month" or 12 % frequency.count:
+        return False
+    first = series.moment(0)
+    starts, ends = (
+        first.day == 1 and (first.month - 1) % frequency.count == 0,
+        first.day >= 26 and first.month % frequency.count == 0,
+    )
+    return frequency.count == 1 or starts or ends
 
 
 def _extended(series: Series, dates: Times) -> Series:
