@@ -14,7 +14,7 @@ from .config import Config
 from .console import complain, shown, tell
 from .job import Job, print_ending, resume
 from .overrides import key_of, parsed
-from .stored import OPERATIONAL, plan_from_forecasts, stored_config, stored_plan
+from .stored import MOVED_CODE, OPERATIONAL, by_file_name, plan_from_forecasts, stored_config, stored_plan
 
 _FOR_JUDGING = (
     *("judge", "judge.*", "llm@models.judge", "models.judge.*", "references", "prompts", "dry_run"),
@@ -27,7 +27,7 @@ def resume_runs(runs: Sequence[RunFolder], overrides: Sequence[str], retry_faile
     codes = []
     for run in runs:
         try:
-            config = settled(stored_config(run, overrides))
+            config = settled(stored_config(run, overrides, OPERATIONAL + MOVED_CODE))
             codes.append(print_ending(resume(run, config, retry_failed=retry_failed)))
         except UserError as error:
             if len(runs) == 1:
@@ -39,7 +39,7 @@ def resume_runs(runs: Sequence[RunFolder], overrides: Sequence[str], retry_faile
 
 def rerun(first: RunFolder, overrides: Sequence[str], out: Path | None) -> int:
     manifest = _finished(first)
-    config = _for_new_run(first, overrides, OPERATIONAL)
+    config = _for_new_run(first, overrides, OPERATIONAL + MOVED_CODE)
     plan = stored_plan(first, config)
     plan.attempts.update(journal.attempts(first))
     job = Job(out or _new_folder(config), name=f"{manifest['name']} (rerun)", rerun_of=first)
@@ -124,6 +124,7 @@ def _differing_results(first: RunFolder, second: RunFolder) -> Iterator[str]:
 
 
 def _differing_software(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    then, now = (one | {"source_hashes": by_file_name(one["source_hashes"])} for one in (then, now))
     for section, what in (("versions", "version"), ("model_revisions", "revision"), ("source_hashes", "source")):
         for name in then[section] | now[section]:
             old, new = then[section].get(name), now[section].get(name)

@@ -67,6 +67,7 @@ class _Launch:
             except Exception as error:
                 self.error = error  # raised once Hydra has returned, which would add a message of its own
         finally:
+            os.chdir(launcher.runtime.cwd)  # a user's function may have left it
             with suppress(OSError):
                 folder.rmdir()  # Hydra made it; it is still empty if no run began
 
@@ -126,6 +127,8 @@ def run_app(words: Sequence[str]) -> int:
     try:
         with _as_command_line([*flags, *overrides]), explained():
             hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(task)()
+    except (FileExistsError, NotADirectoryError) as error:
+        raise UserError(f"{error.filename} can't be a folder, as a file is in its way. Choose another.") from None
     except Exception as error:
         if launch.sweep is None or not launch.sweep.has_begun():
             raise

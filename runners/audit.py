@@ -24,7 +24,7 @@ from tfrbench.llm.calls import CallLog
 from tfrbench.protocol import HELDOUT, Array, Evaluation, ForecastView, Interruption
 from tfrbench.reports.terminal import say
 from tfrbench.runs import journal
-from tfrbench.runs.folder import AUDIT, RunFolder
+from tfrbench.runs.folder import AUDIT, AUDIT_CALLS, WITHDRAWING, RunFolder
 from tfrbench.runs.records import stored_event
 
 from .audit_process import Answer, Subject, audit_session, fresh_process
@@ -36,8 +36,6 @@ from .judges import make_grader
 from .plan import Plan, make_plan
 from .stored import OPERATIONAL, same_inputs, stored_config
 
-AUDIT_CALLS = "audit_calls.jsonl"
-_WITHDRAWING = ("leak", "memory")
 _PLANTED_WINDOWS = 12  # each takes six verdicts, and an LLM's are paid for
 _STYLES = {"passed": "green", "failed": "bold red", "not_applicable": "dim"}
 
@@ -68,7 +66,7 @@ def audit(run: RunFolder, overrides: list[str], *, windows: int, console: Consol
         if findings and (fault := publish(run)):
             say(console, f"The findings are not in MLflow ({fault}).", "yellow")
     failed = [name for name, finding in findings.items() if finding.status == "failed"]
-    if set(failed) & set(_WITHDRAWING):
+    if set(failed) & set(WITHDRAWING):
         say(console, "This run is not promotion_eligible: its figures are no evidence of skill.", "bold red")
     if stopped:
         say(console, f"The audit did not finish. {stopped}", "red")
@@ -194,7 +192,7 @@ def _judge(plan: Plan, cases: Sequence[Case], scratch: Path) -> Finding:
 def _standing(run: RunFolder, finding: Finding) -> Finding:
     """A failure that withdrew the run stands, or auditing again and again would clear it."""
     earlier = _stored(run).get(finding.name)
-    if earlier and earlier.status == "failed" and finding.name in _WITHDRAWING and finding.status != "failed":
+    if earlier and earlier.status == "failed" and finding.name in WITHDRAWING and finding.status != "failed":
         note = "An earlier audit's finding, which stands."
         return replace(earlier, summary=f"{note} {earlier.summary.removeprefix(note).strip()}")
     return finding
@@ -210,7 +208,7 @@ def _store(run: RunFolder, windows: int, findings: Mapping[Name, Finding], why_u
         findings.get(name) or earlier.get(name) or Finding(name, "not_applicable", f"Not finished. {why_unfinished}")
         for name in get_args(Name)
     ]
-    if any(finding.status == "failed" and finding.name in _WITHDRAWING for finding in every):
+    if any(finding.status == "failed" and finding.name in WITHDRAWING for finding in every):
         run.update_manifest(promotion_eligible=False)
     run.write_json(AUDIT, {"windows": windows, "findings": [asdict(finding) for finding in every]})
 

@@ -1,15 +1,13 @@
 """The audited forecaster, in a fresh process that is sent views and never an outcome."""
 
-import sys
-import sysconfig
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tfrbench
+from tfrbench.forecasters.custom import forget_own_code
 from tfrbench.judging.audit.redirect import Redirect
 from tfrbench.llm.session import Session
 from tfrbench.protocol import Evaluation, Forecaster, ForecastView, evaluate_forecaster
@@ -75,7 +73,6 @@ class _Setup:
 class _State:
     config: Config
     redirect: Redirect
-    own_modules: frozenset[str] = field(default_factory=lambda: frozenset(sys.modules))
     built_in: Forecaster | None = None  # it keeps nothing between calls, so it is loaded once
 
 
@@ -101,8 +98,7 @@ def _answer(setup: _Setup, questions: Sequence[Question], copies: Mapping[Path, 
             id, view = question
             seed_globals(window_seed(config.seed, id))
             with session.window(id) if session else nullcontext():
-                # A view comes out of a pickle writable, and this seals it again.
-                evaluation = evaluate_forecaster(view.with_reasoning(view.reasoning), None, forecaster)
+                evaluation = evaluate_forecaster(view, None, forecaster)
             return Answer(evaluation, redirect.reads, redirect.escaped)
 
         in_parallel = session is not None and config.forecaster.kind == "llm"
@@ -112,24 +108,12 @@ def _answer(setup: _Setup, questions: Sequence[Question], copies: Mapping[Path, 
 def _load(state: _State, session: Session | None) -> Forecaster:
     config = state.config
     if config.forecaster.kind == "custom":
-        _forget_users_modules(state)
+        forget_own_code()
         params = _pointed(config.forecaster.params, config, state.redirect)
         return make_forecaster(config.changed({"forecaster.params": params}), session)
     if state.built_in is None or session is not None:
         state.built_in = make_forecaster(config, session)
     return state.built_in
-
-
-def _forget_users_modules(state: _State) -> None:
-    """So that nothing read or seen in one pass is still at hand in the next. Installed libraries stay loaded."""
-    installed = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-    named = str(state.config.forecaster.function).rpartition(":")[0]
-    for name in set(sys.modules) - state.own_modules:
-        file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
-        library = "site-packages" in file.parts or any(file.is_relative_to(folder) for folder in installed)
-        ours = name.partition(".")[0] == tfrbench.__name__
-        if name == named or (file.is_absolute() and file.suffix == ".py" and not library and not ours):
-            del sys.modules[name]
 
 
 def _pointed(value: Any, config: Config, redirect: Redirect) -> Any:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 from urllib.parse import urlsplit
@@ -19,13 +19,15 @@ from tfrbench.llm.settings import BudgetSettings, CacheSettings, LLMSettings
 from tfrbench.protocol import Scoring
 from tfrbench.protocol.reference import MAX_CANDIDATES, MAX_ROUNDS
 from tfrbench.protocol.selection import Policy
-from tfrbench.settings import Settings
+from tfrbench.settings import Settings, leaves
 
 ROLES = ("search", "hypotheses", "verify_assumptions", "reason", "forecast", "consistency", "diagnose", "summarize")
 FAMILIES = ("analyst", "llm", "fixture")
 Kind: TypeAlias = Literal["analyst", "naive", "seasonal_naive", "chronos", "timesfm", "llm", "custom", "predictions"]
 
-_SECRET = re.compile(r"(^|_)(api_?key|(access|auth|hf)_token|secret|password)$|^authorization$", re.IGNORECASE)
+_SECRET = re.compile(
+    r"(^|[_-])(api[_-]?key|(access|api|auth|hf)[_-]token|secret|password)$|^(authorization|token)$", re.IGNORECASE
+)
 
 
 def _absolute(path: str) -> str:
@@ -86,7 +88,9 @@ class ForecasterSettings(Settings):
         name = given.get("name", "analyst")
         kind = given.get("kind") or name
         if name in get_args(Kind) and name != kind:
-            raise ValueError(f"forecaster.name={name} would only rename forecaster={kind}; use forecaster={name}")
+            raise ValueError(
+                f"the name {name} is another forecaster's, and {kind} would run; choose with forecaster=NAME"
+            )
         return given | {"kind": kind}
 
 
@@ -180,14 +184,6 @@ def unknown_key(key: str) -> str:
     near = difflib.get_close_matches(key, [*known, *Config.model_fields], n=1, cutoff=0.75)
     mend = f"Did you mean {near[0]}?" if near else "`tfrbench --cfg job` lists the keys."
     return f"{key} is not a config key. {mend}"
-
-
-def leaves(plain: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in plain.items():
-        if isinstance(value, Mapping):
-            yield from leaves(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _fault(detail: Mapping[str, Any], plain: Any) -> str:

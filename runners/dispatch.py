@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from tfrbench.forecasters.custom import forget_own_code
 from tfrbench.llm.session import Session
 
 from .config import Config
@@ -11,6 +12,7 @@ from .runner import Runner
 
 
 def make_runner(plan: Plan, session: Session | None) -> Runner:
+    forget_own_code()  # an earlier job of this sweep has seen these windows' futures
     if plan.forecasts_from is not None:
         from .rejudge import RejudgeRunner
 

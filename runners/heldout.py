@@ -53,6 +53,11 @@ class HeldoutRunner:
         revision = getattr(self._forecaster, "revision", None)
         self.revisions = {self.name: revision} if revision else {}
         self.notes = [*self._sources.notes(series_of(plan.dataset.windows)), *judge_notes(config)]
+        if config.protocol == "assisted" and (untried := len(plan.dataset.windows) - len(self._references)):
+            self.notes.append(
+                f"The run of references never tried {untried:,} of these windows, and they count as misses. "
+                "Use its limit and seed."
+            )
 
     def run(self, windows: Sequence[Window]) -> Iterator[WindowRecord]:
         cases = []

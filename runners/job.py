@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.markup import escape
@@ -26,7 +27,7 @@ from . import tracker
 from .config import Config
 from .console import complain, shown, tell, warn
 from .dispatch import make_runner, open_session
-from .manifest import new_manifest
+from .manifest import new_manifest, provenance_verified, source_hashes
 from .plan import Plan, make_plan
 from .processes import interrupted_by_signals
 from .runner import Runner
@@ -107,16 +108,16 @@ def resume(run: RunFolder, config: Config, *, retry_failed: bool = False, progre
         manifest = run.manifest()
         retry_failed = retry_failed and any(record["status"] == "failed" for record in run.records())
         if manifest["status"] == "finished" and not retry_failed:
-            run.write(CONFIG, config.as_yaml())
+            run.write(CONFIG, stored_config(run).changed({"tracking": config.tracking.model_dump()}).as_yaml())
             return _ending(run, publish(run))
         plan = stored_plan(run, config)
         same_inputs(run, plan)
         replayed = RunFolder.open(manifest["rerun_of"]) if manifest["rerun_of"] else None
         with _session(plan, run, run.sweep_folder() or run.path, replayed) as session:
             runner = make_runner(plan, session)
-            notes = [*manifest["notes"], *changed_code(run, config, runner)]
+            changes = {} if plan.forecasts_from else _standing_now(run, config, runner, session)
             run.write(CONFIG, config.as_yaml())
-            run.update_manifest(status="running", stopped=None, results_digest=None, notes=list(dict.fromkeys(notes)))
+            run.update_manifest(status="running", stopped=None, results_digest=None, **changes)
             (run.path / METRICS).unlink(missing_ok=True)
             if retry_failed:
                 journal.set_aside_failed(run)
@@ -149,6 +150,14 @@ def print_ending(ending: Ending, heldout_command: str | None = None) -> int:
     if ending.fault:
         complain(ending.fault)
     return ending.exit_code
+
+
+def _standing_now(run: RunFolder, config: Config, runner: Runner, session: Session | None) -> dict[str, Any]:
+    """Code and prompts may have been edited since the run stopped."""
+    manifest, verified = run.manifest(), provenance_verified(config, session)
+    flags = {key: manifest[key] and verified for key in ("promotion_eligible", "reasoning_provenance_verified")}
+    notes = dict.fromkeys([*manifest["notes"], *changed_code(run, config, runner)])
+    return flags | {"notes": list(notes), "source_hashes": source_hashes(config)}
 
 
 def _check_free(run: RunFolder, config: Config) -> None:

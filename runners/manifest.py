@@ -1,7 +1,9 @@
 """What a run records about itself, so that it can be trusted, resumed and repeated."""
 
 import hashlib
+import json
 import platform
+import re
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tfrbench import __version__, fixture
-from tfrbench.forecasters.custom import source_file
+from tfrbench.forecasters.custom import own_files
 from tfrbench.llm.session import Session
 from tfrbench.protocol import LABELS
 from tfrbench.runs.folder import FORMAT, RunFolder
@@ -24,11 +26,12 @@ _PACKAGES = (
     *("numpy", "pandas", "pyarrow", "holidays", "hydra-core", "mlflow", "openai"),
     *("torch", "transformers", "llguidance", "chronos-forecasting", "timesfm"),
 )
+_BROWSING = re.compile(r"(?<![a-z])search|deep-research|tools|plugins|:online|sonar", re.IGNORECASE)
 
 
 def new_manifest(plan: Plan, runner: Runner, session: Session | None, name: str | None) -> dict[str, Any]:
     config, dataset = plan.config, plan.dataset
-    verified = _provenance_verified(config, session)
+    verified = provenance_verified(config, session)
     seed = f", seed {config.seed}" if config.seed else ""
     manifest = {
         "format": FORMAT,
@@ -79,7 +82,7 @@ def versions() -> dict[str, str]:
 
 def source_hashes(config: Config) -> dict[str, str]:
     """Of the user's functions, once loaded, and prompts."""
-    files = [file for target in config.user_functions() if (file := source_file(target))]
+    files = own_files()
     files += sorted(Path(config.prompts).glob("*.j2")) if config.prompts else []
     return {str(file): _hash(file) for file in files if file.is_file()}
 
@@ -97,10 +100,14 @@ def input_hashes(config: Config) -> dict[str, str]:
     return hashes
 
 
-def _provenance_verified(config: Config, session: Session | None) -> bool:
+def provenance_verified(config: Config, session: Session | None) -> bool:
     if config.protocol != "heldout" or config.forecaster.kind in ("custom", "predictions"):
         return False
-    return config.forecaster.kind != "llm" or (session is not None and session.stock_prompts)
+    if config.forecaster.kind != "llm" or session is None:
+        return True
+    model = session.settings("forecaster")
+    may_browse = _BROWSING.search(json.dumps([Path(str(model.model)).name, model.extra_body]))
+    return session.stock_prompts and not may_browse
 
 
 def _selection(config: Config) -> str | None:

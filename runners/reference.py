@@ -95,7 +95,8 @@ class ReferenceRunner:
         elif family == "fixture":
             callback = getattr(fixture, role)
         else:
-            callback = {"search": self._search, "consistency": consistency}.get(role) or getattr(analyst, role)
+            apart: dict[str, Callable[..., Any]] = {"search": self._search, "consistency": consistency}
+            callback = apart.get(role) or getattr(analyst, role)
         return callback
 
     def _search(self, request: SearchRequest) -> Sequence[Event]:

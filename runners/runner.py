@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import Protocol
-
-from platformdirs import user_cache_path
 
 from tfrbench.data.series import Window
 from tfrbench.events.sources import EventSources, open_sources
@@ -40,9 +37,8 @@ class Runner(Protocol):
 
 
 def event_sources(config: Config) -> EventSources:
-    cache_dir = Path(config.cache.dir) if config.cache.dir else user_cache_path("tfrbench")
     offline = config.cache.mode == "only"
-    return open_sources(config.events, country=config.dataset.country, cache_dir=cache_dir, offline=offline)
+    return open_sources(config.events, country=config.dataset.country, cache_dir=config.cache.folder, offline=offline)
 
 
 def entering(window: Window, plan: Plan, session: Session | None) -> AbstractContextManager[object]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from tfrbench.data.series import Dataset
 from tfrbench.errors import UserError
 from tfrbench.runs.folder import RunFolder
 from tfrbench.runs.stored_data import fingerprint, stored_window
+from tfrbench.settings import leaves
 
 from .config import Config
 from .manifest import input_hashes, source_hashes, versions
@@ -23,6 +25,7 @@ OPERATIONAL = (
     *("data_dir", "dataset.path", "events.file.path", "forecaster.path", "references"),
     *(f"{model}.{key}" for model in ("llm", "models.*") for key in _OF_A_MODEL),
 )
+MOVED_CODE = ("forecaster.function", "callbacks.*", "prompts")
 
 
 def stored_config(run: RunFolder, overrides: Sequence[str] = (), allowed: Sequence[str] = OPERATIONAL) -> Config:
@@ -36,6 +39,11 @@ def stored_config(run: RunFolder, overrides: Sequence[str] = (), allowed: Sequen
             )
     if any(one.is_sweep_override() for one in given):
         raise UserError("a verb takes one value for each key. Run it once for each.")
+    stored = dict(leaves(config.model_dump()))
+    for one in given:
+        key, was = key_of(one), stored.get(key_of(one))
+        if key.startswith(("callbacks.", "forecaster.function")) and Path(str(was)).name != Path(str(one.value())).name:
+            raise UserError(f"{key} can only follow a file that has moved, and it was {was}. Start a new run.")
     choices = [one for one in given if is_choice(one)]
     fresh = composed([str(one.input_line) for one in choices]) if choices else {}
     changes: dict[str, Any] = {}
@@ -48,8 +56,11 @@ def stored_config(run: RunFolder, overrides: Sequence[str] = (), allowed: Sequen
 
 def stored_plan(run: RunFolder, config: Config) -> Plan:
     """The windows of that run, read anew."""
-    source = run.manifest()["forecasts_from"]
-    return plan_from_forecasts(RunFolder.open(source), config) if source else make_plan(config)
+    manifest = run.manifest()
+    if not manifest["forecasts_from"]:
+        return make_plan(config)
+    has_them_all = manifest["status"] == "finished"
+    return plan_from_forecasts(run if has_them_all else RunFolder.open(manifest["forecasts_from"]), config)
 
 
 def plan_from_forecasts(run: RunFolder, config: Config) -> Plan:
@@ -80,12 +91,20 @@ def changed_code(run: RunFolder, config: Config, runner: Runner) -> Iterator[str
     manifest = run.manifest()
     revisions = {name: manifest["model_revisions"].get(name) for name in runner.revisions}
     changes = [
-        *_differing(manifest["source_hashes"], source_hashes(config)),
+        *_differing(by_file_name(manifest["source_hashes"]), by_file_name(source_hashes(config))),
         *_differing(manifest["versions"], versions()),
         *_differing(revisions, runner.revisions),
     ]
-    if changes and not manifest["forecasts_from"]:
+    if changes:
         yield f"Resumed after a change to {', '.join(changes)}: earlier and later windows may not be alike."
+
+
+def by_file_name(hashes: dict[str, str]) -> dict[str, str]:
+    """A file that has only moved has not changed."""
+    named: dict[str, str] = {}
+    for file, content in hashes.items():
+        named[Path(file).name] = named.get(Path(file).name, "") + content
+    return named
 
 
 def _differing(then: dict[str, Any], now: dict[str, Any]) -> list[str]:

@@ -3,11 +3,11 @@
 import os
 import queue
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 from typing import Any, TypeAlias
 
 from tfrbench.data.series import Window
@@ -52,14 +52,16 @@ def execute(
     left = [position for position, window in enumerate(windows) if window.id not in done]
     in_processes = config.workers > 1 and not (session or plan.predictions or plan.forecasts_from)
     size = _PER_MESSAGE if in_processes else 1
-    # A unit goes to one lane, in order. For a user's function it is a whole series: one window's future is the next
-    # one's history, so the function must meet them in cutoff order.
-    if config.user_functions():
-        by_series = groupby(left, key=lambda position: windows[position].series.id)
-        units = [_batches(list(positions), size) for _, positions in by_series]
+    count = session.concurrency if session else config.workers if in_processes else 1
+    if config.user_functions() and not plan.forecasts_from:
+        if session and plan.llm_roles() == ["judge"]:
+            count = 1  # in threads, its draws from the global generators would race
+        units = [
+            _batches(unit, size) for unit in _in_cutoff_order(windows, left, None if session and count > 1 else count)
+        ]
     else:
         units = [[batch] for batch in _batches(left, size)]
-    count = min(len(units), session.concurrency if session else config.workers if in_processes else 1)
+    count = min(count, len(units))
 
     if count <= 1:
         for unit in units:
@@ -69,6 +71,19 @@ def execute(
     else:
         with ExitStack() as stack:
             yield from _on_lanes([_process_lane(plan, count, stack) for _ in range(count)], units, stack.close)
+
+
+def _in_cutoff_order(windows: Sequence[Window], left: Sequence[int], parts: int | None) -> list[list[int]]:
+    """Whole series, dealt into `parts` (None: one each). A part goes to one lane, in order.
+
+    One window's future is the next one's history, and much like its neighbour series', so a function that keeps what
+    it has seen must not meet a later cutoff first.
+    """
+    place = {name: n for n, name in enumerate(dict.fromkeys(window.series.id for window in windows))}
+    units = defaultdict(list)
+    for position in sorted(left, key=lambda n: windows[n].series.times[windows[n].split - 1]):
+        units[place[windows[position].series.id] % (parts or len(place))].append(position)
+    return list(units.values())
 
 
 def _batches(positions: Sequence[int], size: int) -> list[Batch]:

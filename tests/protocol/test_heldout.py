@@ -47,6 +47,7 @@ def test_reasoning_can_come_with_the_numbers(reply):
         (lambda view: exit(3), "SystemExit"),
         (lambda view: [1, 2, 3, 4], "shape (4,)"),
         (lambda view: [1, 2, np.inf], "non-finite"),
+        (lambda view: np.ma.masked_all(3), "masked"),
         (lambda view: {"prediction": OUTCOME}, "expected 'forecast'"),
         (lambda view: view.history.fill(0), "read-only"),
     ],

@@ -62,6 +62,7 @@ def test_each_verb_has_help(cli, verb):
         ("callbacks=fixture dataset=us_births", "its own authored line"),
         ("tracking.uri=mlruns", "sqlite:///FILE.db"),
         ("dataset=file", "dataset.path"),
+        (f"hydra.run.dir={__file__}", "a file is in its way"),
         ("compar", "Did you mean compare?"),
         ("report nowhere", "nowhere does not exist"),
         ("rerun", "takes one RUN"),
@@ -84,6 +85,7 @@ def test_cuda_without_a_gpu_is_an_error_and_never_a_fallback(cli, monkeypatch):
         ["tracking.uri=http://me:hunter2@127.0.0.1:1"],
         ["callbacks=llm", "llm=openai", "llm.api_key_env=sk-hunter2"],
         [HELDOUT, "forecaster=custom", "forecaster.params.api_key=hunter2"],
+        ["-m", "callbacks=llm", "llm=openai", "llm.extra_body.x-api-key=hunter2"],
     ],
 )
 def test_a_secret_in_the_config_is_refused_without_being_echoed(cli, words):

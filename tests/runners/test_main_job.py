@@ -90,20 +90,30 @@ def test_two_workers_give_the_digest_of_one(cli):
     assert one.manifest()["results_digest"] == two.manifest()["results_digest"]
 
 
-def test_a_users_function_meets_each_series_in_cutoff_order_and_draws_from_the_seed(cli):
+def test_a_users_function_meets_all_series_in_cutoff_order_and_draws_from_the_seed(cli):
     write_shops(days=168)
     words = custom("""
-        last = {}
+        cutoffs = []
         def forecast(view):
-            series, cutoff = view.description.series, view.description.cutoff
-            assert series not in last or last[series] < cutoff
-            last[series] = cutoff
+            cutoffs.append(view.description.cutoff)
+            assert cutoffs == sorted(cutoffs)
             return np.random.normal(100, 1, view.horizon) + random.random()
     """)
     runs = [cli.run(*words, *SHOPS, extra) for extra in ("workers=1", "workers=2", "seed=1")]
     one, two, reseeded = (run.manifest()["results_digest"] for run in runs)
     assert [run.metrics()["scored"] for run in runs] == [60] * 3
     assert one == two != reseeded
+
+
+def test_a_forecaster_that_writes_to_its_history_spoils_no_baseline(cli):
+    words = custom("""
+        def forecast(view):
+            numbers = np.tile(view.history[-7:], (4, 1))
+            view.history.flags.writeable = True
+            view.history[:] = 0
+            return numbers, None
+    """)
+    assert all(one["mase"] == one["baseline_mase"] for one in cli.run(*words, "limit=3").records())
 
 
 def test_a_worker_keeps_a_large_model_that_it_loads_late(cli):
@@ -187,6 +197,10 @@ class TestAssisted:
         assert not manifest["promotion_eligible"]
         assert 0 < run.metrics()["success_rate"] == references.metrics()["acceptance_rate"] < 1
         assert all(one["mase"] == built[one["id"]]["summary_mase"] for one in run.records() if one["mase"])
+
+    def test_windows_that_the_references_never_tried_are_noted(self, cli):
+        run = cli.run("protocol=assisted", f"references={cli.run('limit=4').path}", "limit=10")
+        assert "never tried 6 of these windows" in run.manifest()["notes"][0]
 
     def test_a_held_out_forecaster_is_refused_them(self, cli):
         references = cli.run("limit=1")

@@ -38,6 +38,25 @@ def test_changed_source_and_versions_are_named(cli):
     assert all(part in result.out for part in ("version: numpy was 1.0", "model.py was", "other results (2)"))
 
 
+def test_a_function_can_be_followed_to_its_new_place_but_not_swapped(cli):
+    run = cli.run(*custom("def forecast(view):\n    return np.zeros(28)"), "limit=2")
+    Path("moved").mkdir()
+    Path("model.py").rename("moved/model.py")
+    assert "has moved" in cli.refusal("rerun", run.path, "forecaster.function=moved/model.py:other")
+    result = cli("rerun", run.path, "forecaster.function=moved/model.py:forecast")
+    assert (result.code, "source:" in result.out) == (0, False)
+
+
+def test_a_function_that_draws_at_random_is_repeatable_beside_an_llm_judge(cli):
+    write_shops(days=49)
+    words = custom("def forecast(view):\n    time.sleep(0.01)\n    return np.random.normal(size=7), 'It is flat.'")
+    with Server() as server:
+        model = ("llm@models.judge=vllm", "models.judge.model=j", f"models.judge.base_url={server.url}")
+        judged = cli.run(*words, *SHOPS, "judge=llm", *model, "judge.repeats=1")
+    plain = by_id(cli.run(*words, *SHOPS))
+    assert all(one["forecast"] == plain[one["id"]]["forecast"] for one in judged.records())
+
+
 def test_llm_calls_are_replayed_from_the_run_with_no_server_key_or_cache(cli, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
     with Server() as server:
@@ -60,6 +79,7 @@ class TestJudgingAgain:
         assert by_id(again) == by_id(direct)
         assert again.metrics()["s_mean"] <= 2
         assert not again.manifest()["promotion_eligible"]
+        shutil.rmtree(unjudged.path)
         assert "identical" in cli("rerun", "again").out
 
     def test_another_judge_leaves_the_earlier_verdicts_standing(self, cli):

@@ -3,6 +3,7 @@ import resource
 import signal
 import subprocess
 import time
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -152,3 +153,24 @@ def test_a_retry_asks_the_model_again_and_a_rerun_replays_the_retry(cli):
         run = cli.run(*llm(server), "limit=1", "llm.repairs=0", code=1)
         assert cli("resume", run.path, "--retry-failed").code == 0
     assert cli("rerun", run.path).out.count("identical") == 1
+
+
+def test_a_prompt_replaced_before_a_resume_ends_the_runs_eligibility(cli):
+    prompt = Path("prompts/forecaster_reasoning.j2")
+    prompt.parent.mkdir()
+    prompt.write_text((files("tfrbench.llm") / str(prompt)).read_text())
+    with Server() as server:
+        run = cli.run(*llm(server), "prompts=prompts", "limit=2", "budget.calls=1", code=1)
+        assert run.manifest()["promotion_eligible"]
+        prompt.write_text(prompt.read_text() + "With hindsight, births rose.")
+        assert cli("resume", run.path, "budget.calls=9").code == 0
+        browsing = cli.run(*llm(server), "limit=1", "llm.extra_body.web_search_options={}")
+    for manifest in (run.manifest(), browsing.manifest()):
+        assert (manifest["promotion_eligible"], manifest["reasoning_provenance_verified"]) == (False, False)
+
+
+def test_resuming_a_finished_run_leaves_its_config_alone(cli):
+    write_shops()
+    run = cli.run(HELDOUT, *SHOPS, "limit=1")
+    before = run.config()
+    assert (cli("resume", run.path, "dataset.path=typo.csv").code, run.config()) == (0, before)

@@ -71,3 +71,28 @@ def test_compare_writes_each_format_and_refuses_to_mix_protocols(cli):
     assert all("analyst" in Path(file).read_text() for file in files)
     assert cli("compare", "sweep", "--format", "csv").out.splitlines() == Path(files[1]).read_text().splitlines()
     assert "construction" in cli.refusal("compare", "sweep", cli.run("limit=12").path).lower()
+
+
+def test_nothing_that_a_users_code_kept_reaches_the_next_job(cli):
+    Path("kept.py").write_text("cutoffs = []")
+    words = custom("""
+        import kept
+        def forecast(view, job):
+            assert all(cutoff < view.description.cutoff for cutoff in kept.cutoffs)
+            kept.cutoffs.append(view.description.cutoff)
+            os.chdir("/")
+            return np.zeros(28)
+    """)
+    assert cli(*SWEEP, *words, "forecaster.params.job=0,1").code == 0
+    runs = find_runs("sweep")
+    assert [run.metrics()["scored"] for run in runs] == [12, 12]
+    assert {Path(file).name for file in runs[1].manifest()["source_hashes"]} == {"model.py", "kept.py"}
+
+
+def test_each_job_imports_its_own_neighbours(cli):
+    for folder, level in (("a", 1), ("b", 2)):
+        Path(folder).mkdir()
+        Path(folder, "helper.py").write_text(f"LEVEL = {level}")
+        Path(folder, "model.py").write_text("from helper import LEVEL\nf = lambda view: [LEVEL] * 28")
+    assert cli(*SWEEP, HELDOUT, "forecaster=custom", "forecaster.function=a/model.py:f,b/model.py:f").code == 0
+    assert [next(run.records())["forecast"][0] for run in find_runs("sweep")] == [[1], [2]]

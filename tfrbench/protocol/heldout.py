@@ -82,7 +82,7 @@ def _evaluate(label: str, view: ForecastView, evaluator: OutcomeEvaluator | None
     if evaluator is not None:
         evaluator._check_matches(view)
     try:
-        numbers, reply = call("forecaster", forecaster, view, partial(_read_forecast, view=view))
+        numbers, reply = call("forecaster", forecaster, view.copy(), partial(_read_forecast, view=view))
     except RoleFailed as failure:
         return Evaluation(label, "failed", reason=str(failure))
     return Evaluation(
@@ -102,8 +102,8 @@ def _read_forecast(reply: Any, view: ForecastView) -> tuple[Array, Forecast]:
         if "forecast" not in reply or not set(reply) <= set(known):
             raise ValueError(f"the reply has the keys {list(reply)}; expected 'forecast', and any of {known[1:]}")
         reply = Forecast(**{key: value for key, value in reply.items() if value is not None or key == "forecast"})
-    elif isinstance(reply, tuple) and len(reply) == 2 and isinstance(reply[1], str):
-        reply = Forecast(*reply)
+    elif isinstance(reply, tuple) and len(reply) == 2 and isinstance(reply[1], str | None):
+        reply = Forecast(reply[0], reply[1] or "")
     elif not isinstance(reply, Forecast):
         reply = Forecast(reply)
     if not isinstance(reply.reasoning, str):

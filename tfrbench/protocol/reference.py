@@ -22,7 +22,7 @@ from .roles import (
     SummaryRequest,
     VerificationRequest,
 )
-from .views import Event, ForecastView, ReferenceText
+from .views import Event, ForecastView, ReferenceText, sealed
 
 MAX_ROUNDS = 3
 MAX_CANDIDATES = 8
@@ -91,7 +91,7 @@ def build_reference(
             raise ValueError(f"{name} is {value!r}; expected 1 to {most}")
     evaluator._check_matches(view)
     view = view.with_events(())  # events reach the forecast only through a trace
-    score = partial(_score, view, evaluator, models)
+    score = partial(_score, view.copy(), evaluator, models)
     selection = getattr(models.select, "__name__", type(models.select).__name__)
     rounds: list[Round] = []
     feedback: tuple[str, ...] = ()
@@ -160,10 +160,10 @@ def build_reference(
 
 def _score(view: ForecastView, evaluator: OutcomeEvaluator, models: ReferenceModels, trace: str) -> Candidate:
     told = view.with_reasoning(trace)
-    forecast = call("forecast", models.forecast, told, partial(replies.read_numbers, view=view))
+    forecast = call("forecast", models.forecast, told.copy(), partial(replies.read_numbers, view=view))
     read_s = partial(replies.read_integer, low=1, high=5, what="an S")
     try:
-        s = call("consistency", models.consistency, ConsistencyRequest(view=told, forecast=forecast), read_s)
+        s = call("consistency", models.consistency, ConsistencyRequest(view=told, forecast=sealed(forecast)), read_s)
     except Unscored:
         s = None
     error = evaluator.mase(forecast)

@@ -35,6 +35,8 @@ def call(role: str, callback: Callable[[Request], Any], request: Request, read: 
 
 def read_numbers(reply: Any, view: ForecastView) -> Array:
     expected = (view.horizon, view.history.shape[1])
+    if isinstance(reply, np.ndarray) and np.any(getattr(reply, "mask", False)):
+        raise _Unusable("masked values; expected a number for every step")
     try:
         array = np.asarray(reply)
     except ValueError:

@@ -147,6 +147,10 @@ class ForecastView:
         object.__setattr__(self, "horizon", int(horizon))
         object.__setattr__(self, "description", description)
 
+    def copy(self) -> "ForecastView":
+        """For one callback alone: torch, for one, writes through a read-only flag."""
+        return self.with_reasoning(self.reasoning)
+
     def with_reasoning(self, reasoning: str) -> "ForecastView":
         """The same window with other reasoning."""
         return ForecastView(self.history, reasoning, self.horizon, self.description)

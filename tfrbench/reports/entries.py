@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from ..errors import UserError
 from ..runs.folder import RunFolder
+from ..settings import leaves
 from .wording import one_line
 
 Item = TypeVar("Item")
@@ -153,14 +154,11 @@ def _under(key: str, prefixes: Sequence[str]) -> bool:
     return any(key == prefix or key.startswith(f"{prefix}.") for prefix in prefixes)
 
 
-def _flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in config.items():
-        if prefix == "" and key == "events" and isinstance(value, Mapping):  # which sources, before their details
-            yield key, "+".join(sorted(name for name, source in value.items() if source is not None)) or "none"
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value if isinstance(value, str) else json.dumps(value, default=str)
+def _flatten(config: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    if isinstance(sources := config.get("events"), Mapping):  # which sources, before their details
+        yield "events", "+".join(sorted(name for name, source in sources.items() if source is not None)) or "none"
+    for key, value in leaves(config):
+        yield key, value if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def _disagreement(runs: Sequence[Run], field: str) -> tuple[Run, Run] | None:

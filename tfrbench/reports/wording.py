@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..protocol import HELDOUT, REFERENCE
+from ..runs.folder import WITHDRAWING
 from ..runs.records import WindowRecord
 from .intervals import FEWEST_UNITS, Estimate
 from .metrics import stored
@@ -140,7 +141,7 @@ def standing(manifest: Mapping[str, Any]) -> str:
     return "Not promotion eligible: provenance is unverified, as tfrbench can't tell what else the forecaster read."
 
 
-def failed_audits(audit: Mapping[str, Any], among: tuple[str, ...] = ("leak", "memory")) -> list[str]:
+def failed_audits(audit: Mapping[str, Any], among: tuple[str, ...] = WITHDRAWING) -> list[str]:
     """Which of these audits failed; by default, of those that withdraw promotion."""
     findings = audit.get("findings", ())
     return [one["name"] for one in findings if one["status"] == "failed" and one["name"] in among]

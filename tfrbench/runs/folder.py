@@ -31,6 +31,8 @@ AUDIT_CALLS = "audit_calls.jsonl"
 RETRIED = "retried.jsonl"
 FILES = (CONFIG, MANIFEST, DATA, WINDOWS, METRICS, CALLS, REPORT, SERIES, AUDIT, AUDIT_CALLS, RETRIED)
 
+WITHDRAWING = ("leak", "memory")  # the audits whose failure ends `promotion_eligible`
+
 
 def new_run_name() -> str:
     """A folder name that sorts by time, and that runs started in the same second don't share."""

@@ -9,8 +9,8 @@ from .folder import RunFolder
 from .stored_data import same_values, stored_window
 
 
-def accepted_references(folder: str | None, windows: Sequence[Window]) -> dict[str, str]:
-    """Each accepted summary, by window id. The run must have built them for these very windows."""
+def accepted_references(folder: str | None, windows: Sequence[Window]) -> dict[str, str | None]:
+    """By window id, the accepted summary or None. The run must have built them for these very windows."""
     if folder is None:
         return {}
     run = RunFolder.open(folder)
@@ -20,19 +20,17 @@ def accepted_references(folder: str | None, windows: Sequence[Window]) -> dict[s
     if manifest["status"] != "finished":
         raise UserError(f"references={folder} is {manifest['status']}. Finish it first: tfrbench resume {folder}")
     wanted, series = {window.id: window for window in windows}, run.series()
-    summaries, shared = {}, 0
+    summaries: dict[str, str | None] = {}
     for record in run.records():
         window = wanted.get(record["id"])
         if window is None:
             continue
-        shared += 1
         if not same_values(window, stored_window(record, series)):
             raise UserError(
                 f"window {window.id} has other values, or another context or horizon, in references={folder}. "
                 "Use the same data and dataset keys as that run."
             )
-        if record.get("accepted") and (summary := record.get("summary")):
-            summaries[window.id] = summary
-    if not shared:
+        summaries[window.id] = record.get("summary") if record.get("accepted") else None
+    if not summaries:
         raise UserError(f"references={folder} has none of this run's windows. Use the same dataset keys as that run.")
     return summaries

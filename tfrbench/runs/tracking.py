@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from ..errors import UserError
 from ..protocol import LABELS, MEANINGS
+from ..settings import leaves
 from .folder import DATA, FILES, RunFolder
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def log_run(run: RunFolder, uri: str) -> str:
     label = manifest["protocol"]
     tags |= {"label": label, "run_folder": str(run.path), "mlflow.note.content": f"`{label}`\n\n{MEANINGS[label]}"}
     # A param can't be changed, and a resumed run may have a new budget: resolved.yaml has the latest.
-    params = [Param(key, value) for key, value in dict(_flattened(config)).items() if key not in logged.params]
+    params = [Param(key, value) for key, value in _params(config).items() if key not in logged.params]
     figures = manifest.get("usage", {}) | run.metrics()  # an unfinished run has a bill, but no scores
     now = int(time.time() * 1000)
     changed = {_key(key): value for key, value in figures.items() if logged.metrics.get(_key(key)) != value}
@@ -213,12 +214,9 @@ def _view(key: str, protocol: str, **state: object) -> str:
     return json.dumps({"name": VIEWS[key], "createdAt": int(time.time() * 1000), "state": json.dumps(state)})
 
 
-def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in config.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        elif value is not None or f"{prefix}{key}" == "dataset.context":  # there, null means all history
-            yield _key(f"{prefix}{key}"), str(value)[:_LONGEST_PARAM]
+def _params(config: Mapping[str, Any]) -> dict[str, str]:
+    given = [(key, value) for key, value in leaves(config) if value is not None or key == "dataset.context"]
+    return {_key(key): str(value)[:_LONGEST_PARAM] for key, value in given}  # a context of null means all history
 
 
 def _key(name: str) -> str:
