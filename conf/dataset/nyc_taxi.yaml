@@ -12,3 +12,4 @@ country: US-NY
 context: 96
 horizon: 96
 season: 24
+timezone: UTC # its clock is west of Greenwich, so news is cut off early and never late

@@ -13,3 +13,4 @@ country: US-CA
 context: 96
 horizon: 96
 season: 24
+timezone: UTC # its clock is west of Greenwich, so news is cut off early and never late
