@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever of our modules are loaded, so examples would follow the tests' order.
+providers._get_local_constants = lambda: providers._local_constants
 
 # Downloaded models stay in the user's cache; the fixture below moves the rest of it out of the way.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
