@@ -36,7 +36,9 @@ def serve(uri: str | None, port: int | None) -> int:
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
     # Without its job runners, the server starts in a fifth of the time and memory.
     settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    environment = tracking.ENVIRONMENT | settings | dict(os.environ) | {"MLFLOW_BACKEND_STORE_URI": uri}
+    environment = (
+        tracking.ENVIRONMENT | settings | dict(os.environ) | {"MLFLOW_BACKEND_STORE_URI": tracking.escaped(uri)}
+    )
     tell("Starting MLflow ...")
     with tempfile.TemporaryFile("w+") as log:
         server = subprocess.Popen(

@@ -21,7 +21,9 @@ from tfrbench.runs.folder import RunFolder
 
 @pytest.fixture
 def store(cli, monkeypatch):
-    """The default one."""
+    """The default one, under a folder whose name means something else in an address."""
+    Path("ü 100%20#1?").mkdir()
+    monkeypatch.chdir("ü 100%20#1?")
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     return f"sqlite:///{Path('outputs/mlflow.db').absolute()}"
 

@@ -33,7 +33,8 @@ def write_series(path: Path, series: Sequence[Series]) -> None:
         {"id": one.id, "rows": len(one.times)} | {name: getattr(one, name) for name in _DETAILS} for one in series
     ]
     columns = {"series": ids, "time": times} | {f"value_{n}": channel for n, channel in enumerate(values)}
-    pq.write_table(pa.table(columns, metadata={"tfrbench": json.dumps(details)}), path, compression="zstd")
+    table, steady = pa.table(columns, metadata={"tfrbench": json.dumps(details)}), {"time": "DELTA_BINARY_PACKED"}
+    pq.write_table(table, path, compression="zstd", use_dictionary=["series"], column_encoding=steady)
 
 
 def read_series(path: Path) -> dict[str, Series]:

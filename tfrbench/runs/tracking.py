@@ -67,6 +67,14 @@ def sqlite_path(uri: str) -> Path | None:
     return Path(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else None
 
 
+def escaped(uri: str) -> str:
+    """The address as SQLAlchemy reads it: a folder's name may hold `%`, `#` or `?`."""
+    from sqlalchemy import URL
+
+    store = sqlite_path(uri)
+    return uri if store is None else URL.create("sqlite", database=store.as_posix()).render_as_string()
+
+
 def experiment_name(protocol: str) -> str:
     """One experiment per protocol, so that construction never shares a table with held-out results."""
     return f"tfrbench-{protocol}"
@@ -86,7 +94,7 @@ def connect(uri: str) -> "MlflowClient":
         with _store_lock(store):
             if not store.exists():
                 _create_store(store)
-    return MlflowClient(uri)
+    return MlflowClient(escaped(uri))
 
 
 def log_run(run: RunFolder, uri: str) -> str:
@@ -158,7 +166,7 @@ def _create_store(store: Path) -> None:
     for stale in store.parent.glob(f".{store.name}.*.tmp*"):
         stale.unlink()
     draft = store.with_name(f".{store.name}.{time.time_ns()}.tmp")
-    SqlAlchemyStore(f"{_SQLITE}{draft.as_posix()}", _artifact_root(store).as_uri()).engine.dispose()
+    SqlAlchemyStore(escaped(f"{_SQLITE}{draft.as_posix()}"), _artifact_root(store).as_uri()).engine.dispose()
     draft.replace(store)
 
 
