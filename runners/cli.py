@@ -60,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     from . import tracker
     from .console import complain
-    from .processes import interrupted_by_signals
+    from .processes import interrupted_by_signals, stop_workers
 
     if "--version" in words:
         print(f"tfrbench {__version__}")
@@ -88,3 +88,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     finally:
         tracker.stop()
+        stop_workers()

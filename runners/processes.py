@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+_idle: list[Any] = []  # workers that the next job of a sweep can take over, with their imports done
+
 
 @contextmanager
 def interrupted_by_signals() -> Iterator[None]:
@@ -41,6 +43,28 @@ def helper_process(environment: Mapping[str, str] | None = None) -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
     return ProcessPoolExecutor(1, initializer=_follow_parent, initargs=(os.getpid(),), env=dict(environment or {}))
+
+
+@contextmanager
+def worker_processes(count: int, reusable: bool) -> Iterator[list[Any]]:
+    """`count` helper processes that share the cores. They are killed on an error, and unless they are `reusable`."""
+    if len(_idle) != count or not reusable:
+        stop_workers()
+        share = str(max(1, (os.cpu_count() or 1) // count))
+        threads = {name: os.environ.get(name, share) for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")}
+        _idle.extend(helper_process(threads) for _ in range(count))
+    try:
+        yield list(_idle)
+    except BaseException:
+        stop_workers()
+        raise
+    if not reusable:
+        stop_workers()
+
+
+def stop_workers() -> None:
+    while _idle:
+        _idle.pop().shutdown(kill_workers=True)
 
 
 def _follow_parent(parent: int) -> None:

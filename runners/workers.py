@@ -1,11 +1,9 @@
 """Run windows in this thread, on threads or in processes. The procedures themselves know nothing of it."""
 
-import os
 import queue
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
@@ -17,7 +15,7 @@ from tfrbench.runs.records import WindowRecord
 
 from .dispatch import make_runner
 from .plan import Plan
-from .processes import helper_process
+from .processes import worker_processes
 from .runner import Runner
 
 Batch: TypeAlias = Sequence[int]  # positions among the plan's windows
@@ -69,8 +67,8 @@ def execute(
     elif session:
         yield from _on_lanes([here] * count, units, session.stop)
     else:
-        with ExitStack() as stack:
-            yield from _on_lanes([_process_lane(plan, count, stack) for _ in range(count)], units, stack.close)
+        with worker_processes(count, reusable=not config.user_functions()) as processes:
+            yield from _on_lanes([_process_lane(plan, process) for process in processes], units, halt=lambda: None)
 
 
 def _in_cutoff_order(windows: Sequence[Window], left: Sequence[int], parts: int | None) -> list[list[int]]:
@@ -137,12 +135,7 @@ def _on_lanes(lanes: Sequence[Lane], units: Sequence[Sequence[Batch]], halt: Cal
         raise errors[0]
 
 
-def _process_lane(plan: Plan, count: int, stack: ExitStack) -> Lane:
-    threads = str(max(1, (os.cpu_count() or 1) // count))
-    process = helper_process(
-        {name: os.environ.get(name, threads) for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")}
-    )
-    stack.callback(process.shutdown, kill_workers=True)
+def _process_lane(plan: Plan, process: Any) -> Lane:
     started = process.submit(_start_worker, plan)
 
     def lane(batch: Batch) -> Any:

@@ -2,11 +2,12 @@
 
     python -m tests.benchmarks [NAME ...] [--data-dir DIR] [--peers DIR]
 
-With no name, all run, which takes about 45 minutes on two cores. Each prints its figures as JSON. The peers are
+With no name, all run, which takes about 40 minutes on two cores. Each prints its figures as JSON. The peers are
 installed into an environment of their own on first use; datasets and models are downloaded if they are missing.
 """
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -25,6 +26,7 @@ def main():
         "long_csv": long_csv.measure,
         "llm": lambda: llm_throughput.measure(peers()),
         "heldout": lambda: ten_datasets.heldout("analyst", given.data_dir),
+        "heldout_unjudged": lambda: ten_datasets.heldout("analyst", given.data_dir, "judge=none"),
         "construction": lambda: ten_datasets.construction(given.data_dir),
         "naive": lambda: ten_datasets.heldout("naive", given.data_dir),
         "autoets": lambda: ten_datasets.auto_ets(peers(), given.data_dir),
@@ -49,6 +51,8 @@ def main():
         subprocess.run([python, "-m", "pip", "install", "-q", "-r", Path(__file__).with_name("peers.txt")], check=True)
         return python
 
+    for folder in ("tfrbench", "runners"):  # as any install but an editable one does
+        compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     for name in given.names or benchmarks:
         print(name, json.dumps(benchmarks[name](), indent=2), flush=True)

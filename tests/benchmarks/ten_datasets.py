@@ -38,9 +38,9 @@ if __name__ == "__main__":
 """
 
 
-def heldout(forecaster, data_dir):
+def heldout(forecaster, data_dir, *more):
     workers = 1 if forecaster in ("chronos", "timesfm") else 2  # torch uses both cores by itself
-    keys = ("+experiment=ten_heldout", f"forecaster={forecaster}", f"workers={workers}")
+    keys = ("+experiment=ten_heldout", f"forecaster={forecaster}", f"workers={workers}", *more)
     return _sweep(keys, data_dir, ("success_rate", "s_mean", "claims_upheld"))
 
 

@@ -96,3 +96,10 @@ def test_each_job_imports_its_own_neighbours(cli):
         Path(folder, "model.py").write_text("from helper import LEVEL\nf = lambda view: [LEVEL] * 28")
     assert cli(*SWEEP, HELDOUT, "forecaster=custom", "forecaster.function=a/model.py:f,b/model.py:f").code == 0
     assert [next(run.records())["forecast"][0] for run in find_runs("sweep")] == [[1], [2]]
+
+
+def test_workers_that_go_from_job_to_job_change_no_result(cli):
+    words = ("-m", HELDOUT, "limit=40", "forecaster=naive,analyst", "dataset.horizon=7,28")
+    assert [cli(*words, f"workers={count}", f"hydra.sweep.dir=by{count}").code for count in (1, 2)] == [0, 0]
+    assert digests("by2") == digests("by1")
+    assert len(set(digests("by2").values())) == 4
