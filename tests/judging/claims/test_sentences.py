@@ -57,9 +57,35 @@ CLAIMS = {
         ("shop", "flat", "down", "I do not expect a decline."),
         ("shop", "up", "down", "I see no reason for the growth to stop."),
         ("flu", "wave", "climb", "Cases won't go above 2,000."),
+        ("shop", "flat", "down", "A decline is not expected."),
         ("shop", "down", "up", "Sales are expected to fall rather than rise."),
     ],
+    "another reading": [
+        ("grid", "same", "low", "Expect an evening spike of 35 MW."),
+        ("sensor", "vee", "flat", "It will fall to 55."),
+        ("shop", "up", "down", "Each week will be about 2.5% bigger."),
+    ],
+    "untrue of the history": [
+        ("grid", "low", "same", "The daily mean is about 20 MW."),
+        ("shop", "down", "up", "The series is down 7%."),
+        ("shop", "down", "up", "Sales rose for weeks. Falling by 7%."),
+    ],
+    "in words": [
+        ("grid", "same", "noon", "The peak will come at seven in the evening."),
+        ("grid", "same", "low", "The evening peak will be in the mid thirties."),
+        ("admissions", "holiday", "plain", "I take 20% off July 4."),
+        ("shop", "line", "flat", "Weekly seasonality is dropped."),
+        ("shop", "line", "flat", "Weekends will be as busy as weekdays."),
+        ("flu", "climb", "wave", "Cases will pass 3,000."),
+        ("flu", "wave", "climb", "Cases will never reach 2,500."),
+        ("shop", "up", "down", "Sales will set a new record."),
+    ],
+    "tables": [
+        ("admissions", "holiday", "early", "| Event | Date | Effect |\n|---|---|---|\n| Holiday | July 4 | −20% |"),
+        ("air", "grow", "boom", "| | Change on last year | Why |\n|---|---|---|\n| Passengers | +6% | fares fall 9% |"),
+    ],
     "channels": [
+        ("firm", "cuts", "base", "[rev] Up.\n[costs] Down."),
         ("firm", "cuts", "base", "Costs shrink while revenue expands."),
         ("firm", "cuts", "base", "## Revenue\nIt will grow.\n\n## Costs\nThey will fall."),
         ("site", "both", "split", "Both channels will trend upward."),
@@ -93,6 +119,15 @@ def test_when_a_sentence_makes_a_claim_then_only_the_forecast_that_follows_it_pa
         "I add the weekday factors to the level.",
         'The event "Sales will crash by 90%" is listed.',
         "Sales will fall on 3 March 2031.",
+        "The series is trending up.",
+        "Saturdays are around 650.",
+        "Sales have gone from 440 to 500.",
+        "Sales up 13% since March.",
+        "Flat for four years.",
+        "We had 480 and then 500.",
+        "I thought about putting 520 a day.",
+        "Should I pull the level down, as people wait?",
+        "## Phase 3: baseline",
     ],
 )
 def test_when_a_sentence_says_nothing_of_the_series_horizon_then_it_makes_no_claim(text):
@@ -107,6 +142,26 @@ def test_when_one_sentence_holds_the_past_and_the_future_then_only_the_future_is
 def test_when_a_wrong_claim_is_hedged_then_it_costs_a_point_less_and_still_fails():
     assert score("shop", "down", "Sales will rise.") == 2
     assert score("shop", "down", "Sales may rise.") == 3
+
+
+def test_when_a_figure_is_recalled_from_the_history_then_it_is_no_level_of_the_horizon():
+    claims = extract_claims(view("shop", "Sales will fall well short of the previous 650."))
+    assert [(claim.direction, claim.low) for claim in claims] == [("down", None)]
+
+
+def test_when_a_fall_follows_a_peak_then_it_need_not_be_the_trend():
+    assert score("grid", "cold", "After the evening peak, load will fall.") == 5
+    assert score("grid", "cold", "Load will fall.") == 2
+
+
+def test_when_a_tangled_sentence_misses_then_it_costs_one_point_but_two_of_them_fail():
+    sound, tangled = "Sales will fall.", "The loss of a supplier will end years of growth."
+    assert score("shop", "down", f"{sound} {tangled}") == 4
+    assert score("shop", "down", f"{sound} {tangled} Sales will halve every two days.") == 3
+
+
+def test_when_the_only_claim_is_tangled_and_misses_then_the_trace_is_unscored():
+    assert score("shop", "down", "The loss of a supplier will end years of growth.") is None
 
 
 def test_when_a_trace_claims_both_directions_then_it_fails():

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from .claim import Baseline, Claim, Direction
-from .clauses import PREDICATES, Clause
+from .clauses import PREDICATES, Clause, is_past
 from .levels import level_claims
 from .statement import Statement
 from .timeline import Timeline
 from .tokens import Token
 
 OPPOSITE: dict[str, Direction] = {"up": "down", "down": "up"}
+_BLANK = Claim(sentence="", kind="trend")
 _RETURNS = ("recover", "rebound", "bounc", "pull", "correct", "retreat", "giv", "subsid", "reced", "refill")
 _VIOLENT = ("plung", "plummet", "collaps", "crash", "soar", "skyrocket", "surg")
 _SUPERLATIVES = ("highest", "lowest", "busiest", "quietest", "strongest", "weakest", "slowest", "best", "biggest")
@@ -19,15 +20,17 @@ _SUPERLATIVES = ("highest", "lowest", "busiest", "quietest", "strongest", "weake
 def claims_of(statement: Statement, sentence: str, names: Sequence[str], timeline: Timeline) -> Iterator[Claim]:
     if statement.place.lost:
         return
-    blank = Claim(sentence=sentence, kind="trend", hedged="hedge" in statement.clause.tags)
+    blank = _BLANK.but(sentence=sentence, hedged="hedge" in statement.clause.tags)
     relation = _relation(statement, blank, names)
     if relation:
         yield relation
+    # In "200 units at a price of 8", nothing tells whose each figure is.
+    shared = len(statement.channels) > 1 and ("channel" in statement.clause.tags or statement.listed)
     for name in [names[channel] for channel in statement.channels] or [""]:
         blank = blank.but(channel=name)
         yield from _cycle(statement, blank, timeline)
         yield from _extreme(statement, blank, timeline)
-        yield from level_claims(statement, blank)
+        yield from level_claims(statement, blank.but(channel="") if shared else blank)
         if not relation or relation.direction in ("together", "opposite"):
             yield from _same(statement, blank)
             yield from _change(statement, blank, timeline)
@@ -44,8 +47,9 @@ def _relation(statement: Statement, blank: Claim, names: Sequence[str]) -> Claim
         opposite = any(token.tag == "relation" and token.value == "opposite" for token in clause.tokens)
         mirrors = word.word.startswith("mirror")  # a mirror may copy or invert
         return claim.but(direction="opposite" if opposite else "together") if opposite or not mirrors else None
-    if statement.others and statement.change and statement.change.tag == "rank":
-        return claim.but(direction=statement.change.value, steps=statement.place.steps)
+    side = clause.first("side") or statement.change
+    if statement.others and side and side.tag in ("side", "rank"):
+        return claim.but(direction=side.value, steps=statement.place.steps)
     return None
 
 
@@ -111,8 +115,9 @@ def _same(statement: Statement, blank: Claim) -> Iterator[Claim]:
                 kind="contrast", direction="flat", steps=statement.place.steps, versus=statement.place.versus
             )
         after = clause.tokens[clause.tokens.index(word) + 1 :][:6]
-        if any(t.tag in ("past", "baseline") or (t.tag == "time" and t.value.kind == "past") for t in after):
-            yield blank.but(direction="same", steps=statement.place.steps, baseline=_baseline(clause))
+        yearly = word.tag == "flat" and _baseline(statement) == "cycle"
+        if yearly or any(token.tag == "baseline" or is_past(token) for token in after):
+            yield blank.but(direction="same", steps=statement.place.steps, baseline=_baseline(statement))
 
 
 def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[Claim]:
@@ -140,10 +145,17 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
         yield blank.but(direction="flat", steps=where.steps)  # "no growth or decline"
         return
     direction = _direction(statement, change)
+    if (
+        where.recurring
+        and change.tag != "move"
+        and not negated
+        and any(t.value == "stop" for t in clause.tokens if t.tag == "fate")
+    ):
+        yield blank.but(kind="contrast", direction="flat", steps=where.steps)  # "the weekend dip disappears"
     bounded = any(figure.role in ("up", "down") for figure in statement.figures)
     if not direction or (negated and statement.figures) or (bounded and (not where.steps or change.tag == "move")):
         return
-    if _baseline(clause) == "cycle" and timeline.length("year") != timeline.length("cycle"):
+    if _baseline(statement) == "cycle" and timeline.length("year") != timeline.length("cycle"):
         return  # a year earlier is not one cycle earlier
     claim = blank.but(direction=direction, steps=where.steps, versus=where.versus, negated=negated)
     if size := statement.size:
@@ -157,7 +169,7 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
         (a.tag in ("to", "reach") and b.tag == "usual") or b.word in ("again", "back")
         for a, b in pairwise(clause.tokens)
     )
-    if where.steps and not where.versus and not where.relation and _baseline(clause) == "cycle":
+    if where.steps and not where.versus and not where.relation and _baseline(statement) == "cycle":
         yield claim.but(baseline="cycle")
     elif statement.eventful and not returning and statement.phase != "then" and "after" not in clause.tags:
         if where.steps or (not negated and (size or change.tag == "jolt")):
@@ -170,7 +182,7 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
         abnormal = change.tag == "jolt" or (brief and change.word not in ("high", "low"))
         compared = where.recurring or where.versus
         yield claim.but(kind="contrast" if compared else "event" if abnormal else "trend")
-    elif change.tag == "jolt" and not where.steps:
+    elif change.tag == "jolt" and not where.steps and not (size and change.word.startswith(("lift", "rais"))):
         if clause.tags.isdisjoint(("cycle", "per", "usual")):
             yield claim.but(kind="event", strength="sharp") if negated else claim.but(phase="any")
     elif not (change.tag == "rank" and (where.versus or not clause.tags.isdisjoint(("cycle", "extreme")))):
@@ -230,19 +242,22 @@ def _goes_on(statement: Statement) -> bool:
 
 def _trend(statement: Statement, claim: Claim, timeline: Timeline, turning: bool) -> Claim:
     clause, where, size = statement.clause, statement.place, statement.size
-    steps, period, baseline = where.steps, 0, _baseline(clause)
+    steps, period, baseline = where.steps, 0, _baseline(statement)
     if where.relation == "by" and not (where.recurring and len(steps) > steps[-1] - steps[0] + 1):
         steps = tuple(range(1, steps[-1] + 1)) if steps[-1] < timeline.horizon else ()
+    if statement.phase == "then" and steps[:1] == (1,) and not where.versus:  # "then eases through November"
+        steps = ()
     if size and size.rate and baseline != "cycle":
         period = max(1, round(timeline.length(size.rate)))
     phase = statement.phase or ("any" if "extreme" in clause.tags or "flat" in clause.tags else "")
     return claim.but(steps=steps, period=period, baseline=baseline, phase=phase or ("then" if turning else ""))
 
 
-def _baseline(clause: Clause) -> Baseline:
-    if word := clause.first("baseline"):
+def _baseline(statement: Statement) -> Baseline:
+    tokens = (*statement.clause.tokens, *statement.label)
+    if word := next((token for token in tokens if token.tag == "baseline"), None):
         return "cycle" if word.value == "cycle" else "history"
-    yearly = any(t.tag == "time" and t.value.kind == "past" and t.value.unit == "year" for t in clause.tokens)
+    yearly = any(t.tag == "time" and t.value.kind == "past" and t.value.unit == "year" for t in tokens)
     return "cycle" if yearly else "recent"
 
 
@@ -250,6 +265,8 @@ def _flat(statement: Statement, blank: Claim, word: Token) -> Iterator[Claim]:
     clause, where = statement.clause, statement.place
     if where.recurring or (word.value == "adjective" and not clause.tags.isdisjoint(("cycle", "relation", "pace"))):
         return
+    if _baseline(statement) == "cycle" and not statement.figures:
+        return  # "flat on last year" is no claim of the slope
     if word.value == "adjective" and any(figure.role in ("size", "ratio") for figure in statement.figures):
         return  # "a steady 2% a week"
     if "cycle" in clause.tags and clause.first("cycle", "flat") is not word:

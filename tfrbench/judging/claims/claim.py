@@ -42,6 +42,8 @@ class Claim:
         phase: The leg of a path told without dates, as in "rises (first), then falls (then)"; any is either.
         negated: The trace denies this.
         hedged: The trace says only that it may be so.
+        doubtful: The sentence may have been misread, so a miss costs less.
+        alternatives: Other readings of the same words. The claim holds if any of them does.
     """
 
     sentence: str
@@ -61,6 +63,8 @@ class Claim:
     other: str = ""
     negated: bool = False
     hedged: bool = False
+    doubtful: bool = False
+    alternatives: tuple["Claim", ...] = ()
 
     def but(self, **changes: Any) -> "Claim":
         """A copy with other fields: `dataclasses.replace`, at a quarter of the cost."""

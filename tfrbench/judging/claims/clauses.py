@@ -1,7 +1,7 @@
 """Group a sentence's tokens into clauses, and tell for each whether it speaks of the horizon."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from .tokens import Token
 
@@ -9,11 +9,12 @@ CHANGES = frozenset({"move", "jolt", "rank"})
 PREDICATES = CHANGES | {"side", "extreme", "flat", "hold", "reach", "cycle", "relation", "fate", "factor", "effect"}
 PREDICATES |= {"alike"}
 TIMES = frozenset({"time", "span"})
-_CONTENT = PREDICATES | {"amount", "trend", "sign", "usual"}
+_CONTENT = PREDICATES | {"amount", "trend", "sign", "usual", "record"}
 SUBORDINATE = ("cause", "when", "except")
 _AT = Token("at", "", "at")
 _LEADS_TIME = frozenset({"at", "by", "over", "until", "about", "from", "to", "between", "statistic", "after"})
 MODALS = ("will", "should")
+_ASKS = (*MODALS, "do", "does", "is", "are", "what", "how", "would", "could", "can")
 _DATED = ("date", "holiday", "count")
 _BREAKS = ("stop", "but", "so", "then")
 _LONGEST_LABEL, _LONGEST_CLAUSE = 20, 60  # tokens; the bounds keep the work linear
@@ -56,7 +57,8 @@ def clauses(tokens: list[Token]) -> list[Clause]:
             clause.tense = "aside"
             carried = "aside" if clause.link == "if" and clause is found[0] else main
             continue
-        if clause.link in ("but", "so", "stop") and carried != "future":
+        goes_on = any(token.word in ("keeps", "continues") for token in clause.tokens[:2])
+        if (clause.link in ("but", "so", "stop") or goes_on) and carried != "future":
             carried = ""
         if own == "timed":
             own = "past" if "past" in (carried, tense_of(clause.label)) else "future"
@@ -65,22 +67,33 @@ def clauses(tokens: list[Token]) -> list[Clause]:
         clause.tense = own or carried or tense_of(clause.label)
         if clause.link != "open":
             carried = main = clause.tense
+    if tokens and tokens[-1].word == "?" and tokens[0].word in _ASKS:
+        for clause in found:
+            clause.tense = "aside"
     for clause, following in pairwise(found):
         postponed = following.tags.isdisjoint(_CONTENT) and any(token.value == "later" for token in following.tokens)
-        if following.link == "but" and ("hedge" in clause.tags or postponed):  # "it may dip, but it will end higher"
+        if following.link == "but" and (
+            not clause.tags.isdisjoint(("hedge", "habit")) or postponed
+        ):  # "it may dip, but ..."
             clause.tense = "aside"
     return found
 
 
+def is_past(token: Token) -> bool:
+    return token.tag == "past" or (token.tag == "time" and token.value.kind == "past")
+
+
 def tense_of(label: list[Token]) -> str:
     """What a heading or a label says of the lines under it."""
-    tags = {token.tag for token in label}
-    if "aside" in tags:
+    if not label:
+        return ""
+    tags = [token.tag for token in label]
+    if any(token.tag == "aside" and token.word != "scenario" for token in label):
         return "aside"
     if "future" in tags:
         return "future"
-    past = "past" in tags or "review" in tags or any(t.tag == "time" and t.value.kind == "past" for t in label)
-    return "past" if past else ""
+    compares = next((at for at, tag in enumerate(tags) if tag in ("than", "effect")), None)  # "Change on last year"
+    return "past" if "review" in tags or any(map(is_past, label[:compares])) else ""
 
 
 def _cut(tokens: list[Token]) -> list[Clause]:
@@ -91,8 +104,12 @@ def _cut(tokens: list[Token]) -> list[Clause]:
             link, token = "", token._replace(tag="word")
         if at == 0 and token.word == "with":
             link = "cause"
-        if token.tag in ("before", "after") and any(t.tag in PREDICATES for t in tokens[at + 1 : at + 5]):
-            link = "then" if token.tag == "before" else "cause"
+        if token.tag in ("before", "after"):
+            ahead = takewhile(lambda later: later.tag != "join", tokens[at + 1 : at + 5])
+            if any(later.tag in PREDICATES for later in ahead):
+                link = "then" if token.tag == "before" else "cause"
+        if token.word == "since" and tokens[at + 1 : at + 2] and tokens[at + 1].tag in TIMES:
+            link, token = "", Token("past", "verb", "since")
         if len(pieces[-1][1]) > _LONGEST_CLAUSE:
             pieces.append(("stop", []))
         if _starts_another_channel(pieces[-1][1], tokens[at : at + 3]):
@@ -156,13 +173,21 @@ def _led_by(lead: Clause, piece: Clause, bare: bool) -> Clause:
     has_subject = opening.tag in ("self", "this", "channel", "series") or opening.word in ("the", "i")
     has_verb = any(t.tag in ("present", "not") or t.value == "verb" or t.word in MODALS for t in lead.tokens)
     subordinate = lead.link in (*SUBORDINATE, "if") and piece.link == "and" and (not bare or len(piece.tokens) > 3)
-    if subordinate or (has_subject and has_verb and (not bare or len(piece.tokens) > 1)):
+    if piece.link == "but" and not lead.tags.isdisjoint(("aside", "past", "not")):  # "I thought of May, but ..."
+        lead, link = Clause("", _setting(lead, piece) if "aside" not in lead.tags else []), "but"
+    elif subordinate or (has_subject and has_verb and (not bare or len(piece.tokens) > 1)):
         lead, link = Clause("", _setting(lead, piece)), link if link == "if" or not subordinate else "and"
+    elif _is_backdrop(lead) and not piece.tags.isdisjoint(TIMES):  # "with the new winter routes, it rises in Q4"
+        lead = Clause("", [token for token in lead.tokens if token.tag not in TIMES])
     if len(lead.tokens) > _LONGEST_CLAUSE:
         lead = Clause("", [])
     lead.extend([Token("join", piece.link, ""), *piece.tokens] if lead.tokens else piece.tokens)
     lead.link = link
     return lead
+
+
+def _is_backdrop(lead: Clause) -> bool:
+    return lead.tokens[0].tag not in _LEADS_TIME | TIMES and "event" not in lead.tags and "word" in lead.tags
 
 
 def _setting(lead: Clause, piece: Clause) -> list[Token]:
@@ -241,27 +266,46 @@ def _tense(clause: Clause) -> str:
     if "habit" in tags:
         return "present"
     if "self" in tags:  # what the forecaster does, in any tense, is done to the forecast
-        return "past" if "notice" in tags or clause.first("self", "past") != clause.first("self") else "future"
-    compared = passive = done = False
+        recalls = any(token.word in ("had", "was", "were") for token in clause.tokens[:3])
+        return (
+            "past" if recalls or "notice" in tags or clause.first("self", "past") != clause.first("self") else "future"
+        )
+    compared = passive = perfect = done = False
     for token in clause.tokens:
         if token.tag == "past" and token.value == "verb":
             return "past"
         if token.value == "record" and tags.isdisjoint(("than", "side", "alike", "fate")):
             return "past"
-        if token.tag == "past" or (token.tag == "time" and token.value.kind == "past"):
-            if not compared and "fate" not in tags:
+        if is_past(token):
+            if not compared and "fate" not in tags and (token.word != "now" or "amount" in tags):
                 return "past"
-        elif token.past and not passive and token.tag != "fate":
+        elif (token.past and not passive and token.tag != "fate" and not _is_set(token, clause)) or (
+            perfect and token.word.endswith(("ed", "gone", "come", "run"))
+        ):
             return "past"
         compared |= token.tag in _COMPARES or (
             token.word in ("on", "over") and "amount" in tags and token is not clause.tokens[0]
         )
-        done |= passive and token.tag != "notice" and (token.past or token.word.endswith("ed"))
+        done |= passive and token.tag != "notice" and (token.past or token.word.endswith(("ed", "cut")))
+        perfect = token.word in ("has", "have") or (perfect and token.word.endswith("ly"))
         passive = token.word in ("is", "are") or (passive and token.tag in ("word", "about", "strength", "not"))
     if "future" in tags:  # "I see", with nothing to say that it is in the history
         return "future"
-    if done:  # "the level is held at 500"
+    if done or ("by" in tags and any(t.value == "end" for t in clause.tokens)):  # "is held at 500", "by the end"
         return "timed"
     if any(t.value == "more" or (t.tag == "time" and t.value.kind in ("count", "share")) for t in clause.tokens):
         return "timed"
     return "present" if "present" in tags and "fate" not in tags else ""
+
+
+def _is_set(token: Token, clause: Clause) -> bool:
+    """Reads "Baseline: held near 2,000" as what is done to the forecast."""
+    return token is clause.tokens[0] and token.word in (
+        "held",
+        "lifted",
+        "raised",
+        "reduced",
+        "boosted",
+        "trimmed",
+        "lowered",
+    )

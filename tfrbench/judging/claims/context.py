@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from .claim import Phase
-from .clauses import CHANGES, PREDICATES, TIMES, Clause
+from .clauses import CHANGES, MODALS, PREDICATES, TIMES, Clause
 from .placing import Place
 from .statement import Statement
 from .timeline import Timeline
@@ -25,6 +25,7 @@ _EVERYDAY = (
     "downside",
 )
 _SIZES = ("larger", "bigger", "greater", "smaller", "stronger", "weaker")
+_FRAMING = TIMES | {"before", "after"}
 _IN_A_ROW = frozenset({"amount", "about", "word", "join", "channel"})
 
 
@@ -34,6 +35,8 @@ def change_word(statement: Statement) -> Token | None:
     if not clause.tags.isdisjoint(CHANGES) and (stated := _stated_change(statement)):
         return stated
     size, side, sign, fate = statement.size, clause.first("side"), clause.first("sign"), clause.first("fate")
+    if side in clause.tokens[-2:-1] and (clause.tokens[-1].word == "it" or clause.tokens[-1].tag == "channel"):
+        return None  # "the low stays below it"
     if side and clause.tags.isdisjoint(("factor", "pace")) and (size or "amount" not in clause.tags):
         return side._replace(tag="rank")
     if size and size.sign:
@@ -44,10 +47,12 @@ def change_word(statement: Statement) -> Token | None:
         return Token("move", "down", fate.word)  # "sales will ease", unlike "growth will ease"
     ends = {figure.role: figure.low for figure in statement.figures if figure.low is not None}
     if "from" in ends and "to" in ends and clause.tags.isdisjoint(("hold", "cycle", "between")):
+        if statement.place.steps and not statement.place.relation:
+            return None  # the time may be that of either figure
         return Token("move", "up" if ends["to"] > ends["from"] else "down", "")
     if clause.tags.isdisjoint(PREDICATES):
         kinds = CHANGES if size or not statement.figures else ("move", "jolt")  # "High: 650" is a level
-        return next((token for token in statement.label if token.tag in kinds), None)
+        return next((t for t in statement.label if t.tag in kinds and t.word not in ("upside", "downside")), None)
     return None
 
 
@@ -59,12 +64,17 @@ def _stated_change(statement: Statement) -> Token | None:
     for at in changes:
         before = tokens[max(0, at - 2) : at]
         beside_series = any(token.tag in ("channel", "series") for token in tokens[max(0, at - 3) : at + 3])
+        beside_series |= bool(before) and before[-1].word in MODALS and "self" not in statement.clause.tags
         if tokens[at].word.startswith(_EVERYDAY) and not (statement.figures or dated or beside_series):
             continue
         following = tokens[at + 1].tag if at + 1 < len(tokens) else ""
         if tokens[at].word.startswith("fall") and following == "at" and any(t.tag == "extreme" for t in tokens[:at]):
             continue  # "the peak falls in July"
-        if tokens[at].word in ("high", "low") and "hold" in statement.clause.tags and not statement.place.steps:
+        if (
+            tokens[at].word in ("high", "low", "elevated", "subdued")
+            and "hold" in statement.clause.tags
+            and not statement.place.steps
+        ):
             continue  # "it stays low"
         known = any(
             t.tag in ("from", "than") or (t.tag == "past" and t.value != "verb" and t.word != "now") for t in before
@@ -79,13 +89,18 @@ def _stated_change(statement: Statement) -> Token | None:
 def inherit(statement: Statement, previous: Statement, elliptic: bool) -> None:
     """Fill in what a clause leaves to the one before: "it dips on Monday, by 10%", "A rises 2%, B 3%"."""
     clause, found = statement.clause, statement.figures
-    if statement.place == Place() and clause.link != "then":
+    if statement.place == Place() and clause.link != "then" and clause.tokens[0].tag != "event":
         same_way = statement.change is None or (previous.change and previous.change.value == statement.change.value)
         adds_figure = found and clause.tags.isdisjoint(("hold", "flat", "reach", "statistic", "extreme", "future"))
         if statement.channels == previous.channels:
             shares_time = bool(same_way and (adds_figure or (elliptic and not found)))
         else:  # "on Friday, visits double and orders triple"
             shares_time = previous.eventful and statement.change is not None
+        scene = previous.eventful or previous.clause.tokens[0].tag in ("at", "between", "from")  # "On Friday, ..."
+        if scene and clause.link == "and" and not clause.tags.intersection(("rest", "trend", "reach", "after")):
+            opposed = previous.change and statement.channels == previous.channels and not same_way
+            shares_time |= statement.change is not None and not opposed and not previous.place.recurring
+            shares_time |= statement.change is not None and statement.channels != previous.channels
         if shares_time:
             statement.place, statement.eventful = previous.place, previous.eventful
     if elliptic and statement.change is None and any(figure.role != "level" and figure.high != 0 for figure in found):
@@ -110,6 +125,9 @@ def shares_subject(clause: Clause, previous: Clause) -> bool:
 def phase_of(found: list[Clause], at: int) -> Phase:
     if any(clause.link == "then" for clause in found[max(0, at - 2) : at + 1]):
         return "then"
+    framing = {token.tag for token in found[at].label if token.tag in _FRAMING}
+    if framing in ({"before"}, {"after"}):  # "Before earnings: flat"
+        return "first" if "before" in framing else "then"
     return "first" if any(clause.link == "then" for clause in found[at + 1 : at + 4]) else ""
 
 
@@ -118,7 +136,7 @@ def is_cyclic(found: list[Clause], at: int, timeline: Timeline) -> bool:
     clause, near = found[at], found[max(0, at - 2) : at + 3]
     if clause.tags.isdisjoint(("move", "jolt")) or "trend" in clause.tags:
         return False
-    tokens = [token for other in near for token in other.tokens]
+    tokens = [token for other in near if "not" not in other.tags for token in other.tokens]
     repeats = any(token.tag == "per" and token.word in ("each", "every") for token in tokens)
     if repeats and len({token.value for token in tokens if token.tag in ("move", "jolt")}) == 2:
         return True

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Literal
 
 from ...protocol import ForecastView
 from .assertions import OPPOSITE, claims_of
+from .checks import History
 from .claim import Claim, Phase
 from .clauses import MODALS, PREDICATES, SUBORDINATE, TIMES, Clause, clauses, tense_of
 from .context import change_word, inherit, is_cyclic, is_listed, phase_of, shares_subject
+from .doubts import with_doubts
 from .figures import Figure, Scale, figures, scales, with_years
 from .layout import MINOR_HEADING, Sentence, sentences
 from .placing import Place, place
@@ -18,6 +21,7 @@ from .timeline import Steps, Timeline
 from .tokens import Subject, Token, tokenise
 
 _MEMORABLE = frozenset({"channel", "event", "move", "sign", "cycle", "fate", *TIMES})  # what later clauses may refer to
+_PROSE = ("the", "it", "this", "values")
 _LONGEST_HEADING = 20  # tokens; a bound keeps the work linear
 
 
@@ -71,6 +75,7 @@ class _Reader:
         self._main = tuple(at for at, name in enumerate(self._names) if name.lower() == "close")  # a stock's "it"
         self._timeline = Timeline(view)
         self._scales = scales(view)
+        self._history = History(view)
         self._headings: list[tuple[int, list[Token]]] = []
         self._after_heading = False
         self._memory = _Memory()
@@ -94,19 +99,16 @@ class _Reader:
         if found and not sentence.place and not _refers_back(found[0], len(memory.channels)):
             memory.channels = ()
         previous: Statement | None = None
+        local = any(map(_is_local, tokens))
         for at, clause in enumerate(found):
             if (clause.tense or section) == "past" and clause.tags.isdisjoint(_MEMORABLE):
                 continue
             statement = self._statement(without_other_subjects(clause), previous, framed, phase_of(found, at))
             statement.listed |= is_listed(found, at)
+            statement.local = local
             if not statement.place.steps and is_cyclic(found, at, self._timeline):
                 statement.change, statement.listed = None, True
-            if self._is_about_horizon(statement, section):
-                if clause.tense != "future" and section != "future" and _describes(statement):
-                    statement.figures = []  # the pattern holds at all times, but these figures are the history's
-                for claim in claims_of(statement, sentence.quote, self._names, self._timeline):
-                    memory.tense = "future" if clause.tense == "future" else memory.tense
-                    yield claim
+            yield from self._claims(statement, section, sentence.quote)
             self._remember(statement, opens=at == 0)
             if clause.link not in (*SUBORDINATE, "if", "not") or clause.tense == "future":
                 previous = statement
@@ -158,7 +160,8 @@ class _Reader:
             foreign=is_foreign(clause, label, count),
         )
         statement.change = change_word(statement)
-        if previous and (clause.link not in ("stop", "but", "so") or (elliptic and "by" in clause.tags)):
+        contrasts = previous and previous.eventful and statement.size and channels != previous.channels
+        if previous and (clause.link not in ("stop", "but", "so") or contrasts or (elliptic and "by" in clause.tags)):
             inherit(statement, previous, elliptic)
         if previous and statement.place == Place() and shares_subject(clause, previous.clause):
             statement.place = previous.place
@@ -168,6 +171,7 @@ class _Reader:
             ((memory.in_event and abnormal) or (memory.event_steps and effect and statement.change))
             and not statement.place.steps
             and not statement.place.lost
+            and clause.link != "then"
         ):
             statement.eventful, statement.place = True, Place()
         if statement.place == Place() and (clause.link == "when" or statement.eventful) and "after" not in clause.tags:
@@ -210,31 +214,54 @@ class _Reader:
         pronoun = "this" in tags or "future" in tags or statement.clause.link == "and"
         return memory.topic if pronoun and tags.isdisjoint(PREDICATES - {"fate"}) and not statement.figures else None
 
-    def _is_about_horizon(self, statement: Statement, section: str) -> bool:
-        clause, where = statement.clause, statement.place
+    def _claims(self, statement: Statement, section: str, quote: str) -> Iterator[Claim]:
+        """A statement's claims. Where the words leave it open whether they tell the history, the history decides."""
+        clause, about = statement.clause, self._is_about_horizon(statement, section)
+        if about == "no" or (about == "unsure" and not _is_plain(statement)):
+            return
+        habitual = clause.tense != "future" and section != "future" and _describes(statement)
+        for stated in claims_of(statement, quote, self._names, self._timeline):
+            claim = with_doubts(stated, statement, self._timeline)
+            sized = claim.low is not None or claim.high is not None
+            if (about == "yes" and not (habitual and sized)) or self._history.contradicts(claim):
+                if clause.tense == "future" or (claim.steps and not statement.place.recurring):
+                    self._memory.tense = "future"
+                yield claim
+            elif about == "perhaps":
+                yield claim.but(doubtful=True)
+            elif about == "yes" and claim.kind != "level":  # a pattern holds at all times, but not its figures
+                yield claim.but(low=None, high=None, alternatives=())
+
+    def _is_about_horizon(self, statement: Statement, section: str) -> Literal["yes", "perhaps", "unsure", "no"]:
+        clause, where, memory = statement.clause, statement.place, self._memory
         if statement.foreign or clause.tense in ("past", "aside") or section == "aside":
-            return False
+            return "no"
         if clause.tense == "future" or "fate" in clause.tags:
-            return True
-        if statement.others and "relation" in clause.tags:
-            return section != "past"
-        if where.steps and where.relation != "by":  # a date of the horizon, or a pattern that holds at all times
-            return section != "past" or (statement.eventful and not where.recurring)
-        if section:
-            return section == "future"
+            return "yes"
+        if section == "past":
+            return "yes" if where.steps and statement.eventful and not where.recurring else "no"
+        related = statement.others and ("relation" in clause.tags or clause.tags >= {"move", "side"})
+        if section or related or (where.steps and (where.relation != "by" or memory.tense != "past")):
+            return "yes"
         scale = self._scale(statement.channels)
         for figure in statement.figures:  # "it falls from 80 to 60" tells the history, if that began at 80
             if figure.low is not None and (figure.role == "from" or figure.statistic == "start"):
                 nearer_the_start = abs(figure.low - scale.last) - abs(figure.low - scale.first)
-                return nearer_the_start <= 0.05 * (scale.high - scale.low) and not clause.tense
-        if self._memory.tense == "future" or (self._memory.tense == "past" and not clause.label):
-            return self._memory.tense == "future"
-        change = statement.change
-        in_prose = not statement.label and statement.clause.tokens[0].word in ("the", "it", "this", "values")
-        if self._memory.tense == "present" and not statement.label and statement.clause.tokens[0].tag == "word":
-            return False
-        fits_history = in_prose and change is not None and (scale.last > scale.first) == (change.value == "up")
-        return not clause.tense and not fits_history
+                if nearer_the_start <= 0.05 * (scale.high - scale.low) and not clause.tense:
+                    return "yes"
+                return "no" if all(scale.holds(other.low or scale.low) for other in statement.figures) else "unsure"
+        if memory.tense == "future":
+            return "yes"
+        if clause.tense or (memory.tense == "past" and not clause.label):
+            return "unsure"
+        if statement.label:
+            return "yes"
+        opening, change = clause.tokens[0], statement.change
+        fits = change is not None and (scale.last > scale.first) == (change.value == "up")
+        if (fits and opening.word in _PROSE) or (memory.tense == "present" and opening.tag == "word"):
+            return "unsure"
+        fragment = clause.tags.isdisjoint(("channel", "series", "trend", "statistic", "amount"))  # "Slow growth."
+        return "perhaps" if fits and fragment and clause.link != "so" else "yes"
 
     def _remember(self, statement: Statement, opens: bool) -> None:
         memory, clause, where = self._memory, statement.clause, statement.place
@@ -257,9 +284,26 @@ def _is_event(token: Token) -> bool:
     return token.tag == "event" or (token.tag == "time" and "holiday" in (token.value.kind, token.value.unit))
 
 
+def _is_local(token: Token) -> bool:
+    return (
+        token.word == "after"
+        or token.tag == "extreme"
+        or (token.tag == "time" and token.value.kind in ("hour", "weekday"))
+    )
+
+
+def _is_plain(statement: Statement) -> bool:
+    """Whether the rules know nearly every word, so that being untrue of the history is no sign of a misreading."""
+    clause = statement.clause
+    unknown = sum(token.tag == "word" for token in clause.tokens)
+    return unknown <= (2 if clause.tense else 4) and clause.tags.isdisjoint(("method", "habit", "not"))
+
+
 def _describes(statement: Statement) -> bool:
     """Whether this is "Sales are highest on Saturdays (570-650)" or the like."""
-    return statement.place.recurring and (statement.clause.tense == "present" or "habit" in statement.clause.tags)
+    clause = statement.clause
+    usual = clause.tense == "present" or "habit" in clause.tags or any(t.tag == "usual" for t in statement.label[-1:])
+    return statement.place.recurring and usual
 
 
 def _refers_back(clause: Clause, count: int) -> bool:

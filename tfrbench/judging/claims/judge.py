@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 
 from ...protocol import ConsistencyRequest, ForecastView, Unscored
 from ...runs.records import CheckRecord, ClaimRecord, JudgeRecord
-from .changes import check_change
+from .checks import check
 from .claim import Claim
 from .extraction import extract_claims
 from .path import Past, Path, runs
-from .shapes import check_cycle, check_extreme, check_level, check_relation
 from .verdict import Miss, Verdict, described
 
 
@@ -23,7 +22,8 @@ def judge_claims(
 
     `forecast` and `outcome` are horizon × channel. S depends only on the claims that the forecast contradicts, so true
     ones can't outweigh a false one. A repeated claim counts once. One that can't be checked (an unknown channel, steps
-    outside the horizon, a missing field) or that almost any forecast would bear out is left out.
+    outside the horizon, a missing field) or that almost any forecast would bear out is left out. One doubtful sentence
+    costs at most a point, and alone gives no S when it misses.
     """
     stated = _distinct(extract_claims(view) if claims is None else claims, view)
     slots = _slots(view)
@@ -32,18 +32,22 @@ def judge_claims(
     observed = None if outcome is None else _Future(_paths(view, pasts, outcome, "outcome"), stated)
     records: dict[tuple[object, ...], ClaimRecord] = {}
     misses: dict[tuple[object, ...], Miss] = {}
-    for claim in stated:
-        candidates = [claim.channel] if claim.channel else view.description.channels
-        checked = [(verdict, name) for name in candidates if (verdict := predicted.check(claim, name))]
-        verdict, name = min(checked, key=lambda pair: pair[0].miss, default=(None, ""))
-        if verdict is None or (verdict.trivial and verdict.miss <= Miss.NEAR):
+    suspect: set[str] = set()
+    for written in stated:
+        found = predicted.kindest(written)
+        if found is None or (found[0].trivial and found[0].miss <= Miss.NEAR):
             continue
+        verdict, claim, name = found
         topic = (claim.kind, name, claim.other, claim.steps, claim.phase, claim.statistic)
         miss = Miss(verdict.miss - 1) if claim.hedged and verdict.miss > Miss.NEAR else verdict.miss
-        misses[topic] = max(miss, misses.get(topic, Miss.NONE))
+        if written.doubtful and miss > Miss.NEAR:
+            suspect.add(claim.sentence)
+        else:
+            misses[topic] = max(miss, misses.get(topic, Miss.NONE))
         restated = (*topic, claim.direction, claim.negated, claim.low is None, claim.high is None, miss)
         if restated not in records:
-            claimed, later = described(claim), observed.check(claim, name) if observed else None
+            claimed = described(claim) + " (an unsure reading)" * written.doubtful
+            later = observed.check(claim, name) if observed else None
             records[restated] = {
                 "sentence": claim.sentence,
                 "kind": claim.kind,
@@ -51,6 +55,10 @@ def judge_claims(
                 "forecast": _record(claimed, verdict),
                 "outcome": _record(claimed, later) if later and (later.miss or not later.trivial) else None,
             }
+    if suspect and (misses or len(suspect) > 1):  # one sentence may be misread, but hardly two
+        misses["suspect",] = Miss.NEAR if len(suspect) == 1 else Miss.CLEAR
+    if not misses:
+        records.clear()
     upheld = [record["outcome"]["upheld"] for record in records.values() if record["outcome"]]
     return {
         "name": "claims",
@@ -68,8 +76,22 @@ class _Future:
         self._events = [claim for claim in claims if _is_exception(claim)]
         self._ordinary: dict[str, Path | None] = {}
 
+    def kindest(self, claim: Claim) -> tuple[Verdict, Claim, str] | None:
+        """The reading and the channel that come nearest. Another reading counts only where it all but holds."""
+        best = None
+        for reading in (claim, *claim.alternatives):
+            for name in [reading.channel] if reading.channel else self._paths:
+                verdict = self.check(reading, name)
+                if verdict is None or (reading is not claim and verdict.miss > Miss.NEAR):
+                    continue
+                if best is None or verdict.miss < best[0].miss:
+                    best = verdict, reading, name
+                if not verdict.miss:
+                    return best
+        return best
+
     def check(self, claim: Claim, channel: str) -> Verdict | None:
-        verdict = _check(claim, channel, self._paths)
+        verdict = check(claim, channel, self._paths)
         if not verdict or not verdict.miss or claim.kind == "relation" or (claim.kind == "event" and claim.steps):
             return verdict
         if channel not in self._ordinary:
@@ -77,7 +99,7 @@ class _Future:
         path = self._ordinary[channel]
         if path is None or (claim.kind in ("level", "extreme") and claim.steps and len(runs(claim.steps)) == 1):
             return verdict
-        again = _check(claim, channel, {channel: path})
+        again = check(claim, channel, {channel: path})
         if again and again.miss < verdict.miss:
             return again._replace(evidence=f"events aside, {again.evidence}")
         return verdict
@@ -88,7 +110,7 @@ class _Future:
             claim.steps: [step - 1 for step in claim.steps]
             for claim in self._events
             if claim.channel in ("", channel) and len(claim.steps) <= path.horizon / 2
-            if (verdict := _check(claim, channel, self._paths)) and verdict.miss <= Miss.NEAR
+            if (verdict := check(claim, channel, self._paths)) and verdict.miss <= Miss.NEAR
         }
         covered = len({step for steps in events for step in steps})
         return path.without(list(events.values())) if 0 < covered <= path.horizon / 2 else None
@@ -160,21 +182,11 @@ def _distinct(claims: Iterable[Claim], view: ForecastView) -> list[Claim]:
             continue
         if (steps, versus) != (claim.steps, claim.versus):
             claim = claim.but(steps=steps, versus=versus)
-        found.setdefault(claim.but(sentence=""), claim)
+        if claim.alternatives:
+            claim = claim.but(alternatives=tuple(_distinct(claim.alternatives, view)))
+        readings = tuple(other.but(sentence="") for other in claim.alternatives)
+        found.setdefault(claim.but(sentence="", alternatives=readings), claim)
     return list(found.values())
-
-
-def _check(claim: Claim, channel: str, paths: dict[str, Path]) -> Verdict | None:
-    path = paths[channel]
-    if claim.kind == "relation":
-        return check_relation(claim, path, paths[claim.other]) if claim.other not in ("", channel) else None
-    if claim.kind == "cycle":
-        return check_cycle(claim, path)
-    if claim.kind == "level":
-        return None if claim.negated or (claim.low is None and claim.high is None) else check_level(claim, path)
-    if claim.kind == "extreme":
-        return check_extreme(claim, path) if claim.direction in ("up", "down") else None
-    return check_change(claim, path) if claim.direction in ("up", "down", "flat", "same") else None
 
 
 def _record(claimed: str, verdict: Verdict) -> CheckRecord:

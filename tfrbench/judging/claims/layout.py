@@ -17,12 +17,17 @@ class Sentence(NamedTuple):
     depth: int = 0
 
 
-_BULLET = re.compile(r"(?:[-*+•>]|\d{1,2}[.)]|\(?[a-z]\)|step \d{1,2}[:.])\s+", re.IGNORECASE)
+_BULLET = re.compile(r"(?:[-*+•>]|\d{1,2}[.)]|\(?[a-z]\)|step \d{1,2}(?:[:.]| [–—]))\s+", re.IGNORECASE)
 _END = re.compile(r"[.!?}][*_\"')]{0,3}\s+")
 _QUOTED = re.compile(r'"[^"]{1,400}"')
 _ABBREVIATION = re.compile(
     r"\b(?:approx|vs|e\.g|i\.e|ca|est|avg|incl|[ap]\.m|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$", re.IGNORECASE
 )
+_WHEN = re.compile(r"when|timing|(?:date|period|step|hour|time|day|week|month|quarter|session|window)s?", re.IGNORECASE)
+_REMARKS = re.compile(r"why|rationale|evidence|basis|(?:comment|note|remark|reason|driver)s?", re.IGNORECASE)
+_REJECTED = re.compile(r"\W*(?:no\W*$|rejected|discarded|not (?:chosen|used))", re.IGNORECASE)
+_COUNTED = re.compile(r"\d{1,3}(?: ?[-–] ?\d{1,3})?")
+_THOUSANDS = re.compile(r"\(\W{0,2}000s?\)")
 MINOR_HEADING = 7  # a bold line or a line that ends in a colon ranks below every # heading
 
 
@@ -38,9 +43,7 @@ def sentences(trace: str) -> Iterator[Sentence]:
             if not header:
                 header = cells
             elif line.strip("|:- "):
-                for name, cell in zip(header[1:], cells[1:], strict=False):
-                    row = f"{header[0]} {cells[0]}" if cells[0][:1].isdigit() and len(cells[0]) < 6 else cells[0]
-                    yield Sentence(line, f"{row}: {name}: {cell}", "paragraph")
+                yield from (Sentence(line, text, "paragraph") for text in _cells(header, cells))
             continue
         header = []
         if bullet := _BULLET.match(line):
@@ -52,6 +55,18 @@ def sentences(trace: str) -> Iterator[Sentence]:
                 yield Sentence(sentence, sentence, place)
                 place = ""
         place = "line"
+
+
+def _cells(header: list[str], cells: list[str]) -> Iterator[str]:
+    """Each cell after its row's and column's names. A column of times dates those after it; one of remarks is left."""
+    wide, row = len(cells) > 2, ""
+    if wide and _REJECTED.match(cells[-1]):
+        return
+    for name, cell in zip(header, cells, strict=False):
+        if not row or (wide and _WHEN.fullmatch(name) and name != header[-1]):
+            row += f" {name} {cell}" if _COUNTED.fullmatch(cell) else f" {cell}"
+        elif not (wide and _REMARKS.fullmatch(name)):
+            yield f"{row}: {_THOUSANDS.sub('', name)}: {cell}"
 
 
 def _lines(trace: str) -> Iterator[str]:

@@ -80,8 +80,8 @@ def _unnamed(statement: Statement, figure: Figure, is_level: bool) -> Statistic 
     framed = any(token.tag in ("channel", "series", "statistic", "future") for token in statement.label)
     if clause.tags.isdisjoint(_CUES) and clause.tense != "future" and not framed:
         return None  # a bare number
-    if statement.eventful or moving:
-        return "some"
     steady = not clause.tags.isdisjoint(("hold", "flat"))
+    if moving or (statement.eventful and not steady):
+        return "some"
     stated = "future" in clause.tags or (clause.link in ("", "label") and bool(statement.label))
     return "typical" if is_level or steady or (stated and "reach" not in clause.tags) else "some"

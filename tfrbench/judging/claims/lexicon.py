@@ -85,6 +85,8 @@ SYNONYMS = (
     ("open", "opening"),
     ("load", "demand", "consumption"),
     ("visits", "visitors", "traffic", "sessions"),
+    ("requests", "traffic"),
+    ("influenza", "flu"),
     ("sales", "units", "sold"),
     ("orders", "purchases", "transactions", "bookings"),
     ("costs", "expenses"),

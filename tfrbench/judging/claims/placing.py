@@ -30,7 +30,11 @@ class Place(NamedTuple):
 def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: Steps) -> Place:
     groups = _groups(_with_last_steps(clause)) if not clause.tags.isdisjoint(TIMES) else {}
     framing = [token for token in label if token.tag == "span" or (token.tag == "time" and token.value.kind != "past")]
-    if framing and not groups and any(token.tag in ("onward", "after", "from", "until", "by") for token in label):
+    if (
+        framing
+        and not groups
+        and any(token.tag in ("onward", "after", "before", "from", "until", "by") for token in label)
+    ):
         groups, framing = _groups(label), []
     if not groups and not framing:
         return _lasting(clause, timeline) if "duration" in clause.tags else Place()
@@ -39,8 +43,10 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
         return _steps(groups.get(role, []), timeline, last_named)
 
     horizon = timeline.horizon
-    if any(_outlasts(token, timeline) for tokens in groups.values() for token in tokens):
+    if any(_is_elsewhere(token, timeline) for tokens in groups.values() for token in tokens):
         return Place(lost=True)
+    if len(groups) > 1 and len(steps("at")) == horizon:  # "tomorrow, until dawn"
+        del groups["at"]
     if len(groups) == 1 and (length := _length(clause, timeline)):  # "for 3 days from 2 May"
         start = steps("at") or steps("from")
         if 0 < len(start) <= timeline.length("day") < length:
@@ -72,6 +78,8 @@ def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: St
         found = tuple(next(run for run in runs(found) if run[0] > 1))
     if role == "by" or (recurring and not _is_one_run(found)):
         return Place(found, recurring, "by" if role == "by" else "span")
+    if role == "until" and recurring and all(when.kind == "hour" for when in whens):
+        found = found[: (len(found) + 1) // 2]  # "until noon" ends before the last hour that may be called noon
     first, last = {
         "until": (1, found[-1]),
         "to": (1, found[-1]),
@@ -93,6 +101,8 @@ def _lasting(clause: Clause, timeline: Timeline) -> Place:
         return Place()
     if words[-1] not in ("for", "after", "in"):
         return Place()
+    if clause.tense != "future" and length.first * timeline.length(length.unit) > 1.5 * timeline.horizon:
+        return Place(lost=True)  # "flat for four years"
     first = 1 if words[-1] == "for" else length.first
     steps = timeline.steps([When("count", first, length.first, length.unit)])
     if words[-1] == "after" and steps and "extreme" not in clause.tags:
@@ -102,8 +112,10 @@ def _lasting(clause: Clause, timeline: Timeline) -> Place:
     return Place(steps, relation="by" if words[-1] == "in" else "" if "extreme" in clause.tags else "span")
 
 
-def _outlasts(token: Token, timeline: Timeline) -> bool:
+def _is_elsewhere(token: Token, timeline: Timeline) -> bool:
     """With a horizon of two weeks, "the first month" is the history's."""
+    if token.tag == "time" and token.value.kind == "unplaced":
+        return True
     counted = token.word == "first" and token.tag == "time" and token.value.kind == "count"
     return counted and bool(token.value.last * timeline.length(token.value.unit) > 1.5 * timeline.horizon)
 
@@ -121,7 +133,9 @@ def _length(clause: Clause, timeline: Timeline) -> int:
 def _with_last_steps(clause: Clause) -> list[Token]:
     """In "the last week will be the highest", the week is the horizon's last."""
     tokens = list(clause.tokens)
-    if clause.tags.isdisjoint(("fate", "hold", "alike", "self", "past")) and any(t.word in MODALS for t in tokens):
+    if clause.tags.isdisjoint(("fate", "hold", "alike", "self", "past")) and any(
+        t.word in (*MODALS, "forecast", "horizon") for t in tokens
+    ):
         for at, token in enumerate(tokens):
             opening = [earlier.word for earlier in tokens[max(0, at - 2) : at]]
             if token.tag == "time" and (token.word, token.value.kind) == ("last", "past") and opening in _OPENINGS:
@@ -144,9 +158,7 @@ def _groups(tokens: list[Token]) -> dict[str, list[Token]]:
             groups["from"] = groups.pop("at")
         elif token.tag == "to" and "from" not in groups and before.tag != "move":
             role = "at"
-        elif token.tag in ("than", "side", "alike", "times") or (
-            token.tag == "factor" and token.word in ("half", "twice")
-        ):
+        elif token.tag in ("than", "side", "alike", "times", "factor"):
             role = "than"
         elif token.tag in ("by", "until", "to", "after", "from", "before", "over"):
             role = token.tag

@@ -91,6 +91,8 @@ def leg_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Readi
         yield from contrast_readings(claim, path, indices)
         ends = [mean([path.earlier(part[0] - 1) for part in parts]), path.at([part[-1] for part in parts])]
         yield Reading("the end of those steps and the step before them", ends[0], ends[1], floor)
+        if len(parts[0]) == len(parts[-1]) == 1:
+            yield Reading("the last of those steps and the first", path.at(parts[0]), path.at(parts[-1]), past.noise)
         return
     first, last, count = indices[0], indices[-1], len(indices)
     if claim.versus and claim.versus[0] == claim.steps[0]:  # "from the first week to the last"
@@ -116,7 +118,8 @@ def leg_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Readi
         yield Reading(
             "their last step and the one before them", path.earlier(first - 1), path.values[last], doubt, count
         )
-        yield from contrast_readings(claim, path, indices)
+        if first or not claim.phase:
+            yield from contrast_readings(claim, path, indices)
     elif claim.low is not None:
         yield Reading("those steps and the recent level", past.recent, path.at(indices), doubt, count)
 
@@ -157,6 +160,9 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         for normal in path.normal(part):
             yield Reading("those steps and what is normal for them", normal, path.at(part), floor)
     if claim.direction == "flat":
+        before = mean([path.earlier(index - path.past.season) for index in indices])
+        if path.horizon <= path.past.season:
+            yield Reading("those steps and the same one cycle earlier", before, path.at(indices))
         return
     if indices[-1] == path.horizon - 1 and claim.low is not None:  # "12% higher on the last day"
         yield from trend_readings(claim, path)

@@ -94,6 +94,8 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
     if statistic == "typical" and claim.steps and len(values) > 1:
         extreme = max(values, key=lambda value: abs(value - path.mean))
         found["the furthest value"] = extreme
+        if len(runs(indices)[0]) <= season / 3:  # "the evening rush reaches 1,250"
+            found |= {"the maximum": max(values), "the minimum": min(values)}
     for what, value in found.items():
         yield what, value, value
 

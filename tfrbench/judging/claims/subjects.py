@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .clauses import PREDICATES, Clause
+from .clauses import CHANGES, PREDICATES, Clause
 from .tokens import Token
 
 Channels = tuple[int, ...]
@@ -69,7 +69,11 @@ def is_foreign(clause: Clause, label: list[Token], count: int) -> bool:
     noun = first.tag == "word" and not first.word.endswith(("ly", "ing"))
     if count > 1 and noun and second.tag == "move" and second.word.endswith("s"):  # "Conversion improves"
         return True
-    return subject is not None and subject.tag in _OTHER
+    acts_on_it = any(  # "prices will lift it", "the weather adds 20%"
+        a.tag in CHANGES and (b.word == "it" or (a.word in ("add", "adds") and b.tag in ("amount", "about")))
+        for a, b in pairwise(clause.tokens)
+    )
+    return subject is not None and subject.tag in _OTHER and not acts_on_it
 
 
 def without_other_subjects(clause: Clause) -> Clause:
@@ -80,6 +84,6 @@ def without_other_subjects(clause: Clause) -> Clause:
         token
         for token, following in pairwise([*clause.tokens, clause.tokens[-1]._replace(tag="")])
         if not (token.tag in PREDICATES and following.tag in _OTHER)
-        if not (token.tag == "rank" and (following.tag in ("pace", "extreme") or following.word == "rate"))
+        if not (token.tag == "rank" and (following.tag in ("pace", "extreme", "jolt") or following.word == "rate"))
     ]
     return Clause(clause.link, kept, clause.label, clause.tense)

@@ -137,12 +137,23 @@ class Timeline:
             steps = _within([moment.weekday() for moment in self._times], when)
             return steps if not when.unit else (runs(steps)[int(when.unit) - 1 :] or [[]])[0]
         if when.kind == "hour" and self._spacing < _DAY:
-            steps = _within([moment.hour for moment in self._times], when)
+            steps = (
+                self._hours.get(when.first, [])
+                if when.first == when.last
+                else _within([moment.hour for moment in self._times], when)
+            )
             return [step for step in steps if when.unit == f"{self._times[step - 1].minute:02}"] or steps
         if when.kind == "month":
             steps = _within([moment.month for moment in self._times], when)
             return [step for step in steps if when.unit in ("", str(self._times[step - 1].year))]
         return ()
+
+    @cached_property
+    def _hours(self) -> dict[int, list[int]]:
+        steps: dict[int, list[int]] = {}
+        for step, moment in enumerate(self._times, 1):
+            steps.setdefault(moment.hour, []).append(step)
+        return steps
 
     def _counted(self, when: When) -> Sequence[int]:
         length = self.length(when.unit)

@@ -16,6 +16,7 @@ class When(NamedTuple):
     count: `unit`s from the start of the horizon (from 1), or from its end (from -1).
     share: percent of the horizon. holiday: the one named in `unit`. same: the time last spoken of.
     past: a stretch of the history. duration: a length of time, which is no reference.
+    unplaced: a time that the rules can't place.
     """
 
     kind: str
@@ -58,7 +59,12 @@ _NAMED = {
         "small hour|early hour": When("hour", 1, 5),
         "noon|midday|mid day|lunchtime|lunch|middle of the day": When("hour", 11, 14),
         "afternoon": When("hour", 12, 17),
+        "mid morning|midmorning|late morning": When("hour", 9, 11),
+        "early afternoon": When("hour", 12, 14),
+        "mid afternoon|midafternoon": When("hour", 14, 16),
         "late afternoon": When("hour", 15, 18),
+        "early evening": When("hour", 17, 20),
+        "late evening": When("hour", 20, 23),
         "evening|dinner|dusk|sunset": When("hour", 17, 22),
         "night|overnight|nighttime|night time|nightly|after dark": When("hour", 22, 5),
         "midnight": When("hour", 23, 1),
@@ -81,8 +87,9 @@ _NAMED = {
         "middle|midway|halfway|midpoint|mid horizon|mid period|mid window|mid forecast": When("share", 33, 67),
         "second half|latter half|back half|last half|later half|later|later on|latter part": When("share", 50, 100),
         "late|last third|final third|final stretch|toward the end|towards the end|near the end": When("share", 66, 100),
-        "that day|that date|those day|those date|that week|that month|the day itself|on the day|that night|both day"
-        "|such day|each of them|those two day|those three day|those hour|that weekend|that hour": When("same"),
+        "that day|that date|those date|that week|that month|the day itself|on the day|that night|both day"
+        "|such day|each of them|that weekend|that hour": When("same"),
+        "the next day|the next morning|the day after|the following day|the day before": When("unplaced"),
         "christmas|christmas day|xmas": When("date", 1225, 1225, "holiday"),
         "christmas eve": When("date", 1224, 1224, "holiday"),
         "boxing day": When("date", 1226, 1226, "holiday"),
@@ -192,7 +199,7 @@ _DURATION = _pattern(
 _NTH = _pattern(
     rf"({_any(_ORDINALS)})[ -]{_UNIT}", lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], UNITS[m[2]])
 )
-_AT_DIGIT = (
+_AT_DIGIT = [
     _pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", lambda m: _dates(m[1], int(m[2]), m[3])),
     _pattern(r"(?:19|20)\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
     _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[3]], m[1], m[2])),
@@ -202,18 +209,24 @@ _AT_DIGIT = (
     _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _dates(None, 0, m[1], m[2])),
     _pattern(r"(\d{1,2})/(\d{1,2})\b(?!/)", lambda m: _dates(None, int(m[1]), m[2])),
     _DURATION,
-)
+]
+_MEASURE = re.compile(r"\d+(?:%|[.,]\d)")  # most figures: no pattern need be tried
 _NAME = _pattern(rf"({_any(_NAMED)})s?\b", lambda m: _NAMED[m[1].replace("-", " ")])
 _AT_WORD: dict[str, list[_Pattern]] = {}
 for _words, _found in (
     (_MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[1]], m[2], m[3]))),
     (_MONTHS, _pattern(rf"{_MONTH} ((?:19|20)\d\d)\b", lambda m: When("month", _MONTHS[m[1]], _MONTHS[m[1]], m[2]))),
+    (
+        ("first", "second", "third", "fourth"),
+        _pattern(r"([a-z]+)[ -]quarters?\b(?! of (?:the|my|our) (?!year))", lambda m: _NAMED[f"q{_ORDINALS[m[1]]}"]),
+    ),
     (("early", "mid", "late", "end"), _pattern(rf"(early|mid|late|end)(?: of)?[ -]{_MONTH}(?! \d)", _part_of_month)),
     (
         ("first", "next", "coming", "initial", "opening", "last", "final", "closing", "past", "previous", "prior"),
         _pattern(rf"([a-z]+) (?:{_COUNT}(?:-\d{{1,3}})?[ -]?)?(?:full )?{_UNIT}{_OF_HORIZON}", _stretch),
     ),
     (_ORDINALS, _NTH),
+    (("those", "these"), _pattern(rf"th[oe]se (?:{_COUNT} )?{_UNIT}", lambda m: When("same"))),
     ((*_ORDINALS, "final"), _pattern(rf"({_any(_ORDINALS)}|final) ({_any(_WEEKDAYS)}|weekend)\b", _nth_weekday)),
     (
         [name + ending for name in UNITS if name not in ("value", "min", "point") for ending in ("", "s")],
@@ -222,7 +235,10 @@ for _words, _found in (
     (("t", "h"), _pattern(r"[th] ?[+=] ?(\d{1,3})\b", lambda m: When("count", int(m[1]), int(m[1]), "step"))),
     (
         ("w", "wk", "d"),
-        _pattern(r"(wk?|d)(\d\d?)\b", lambda m: When("count", int(m[2]), int(m[2]), UNITS.get(m[1], "week"))),
+        _pattern(
+            r"(wk?|d)(\d\d?)(?:-(?:\1)?(\d\d?))?\b",
+            lambda m: When("count", int(m[2]), int(m[3] or m[2]), UNITS.get(m[1], "week")),
+        ),
     ),
     ({re.split("[ '0-9]", name)[0] + ending for name in _NAMED for ending in ("", "s")}, _NAME),
     (_COUNTS, _DURATION),
@@ -234,7 +250,10 @@ TIME_WORDS = frozenset(_AT_WORD)
 
 def read_time(text: str, position: int, word: str, capital: bool) -> tuple[When, int] | None:
     """The time reference that starts with `word` at `position` of lower-case `text`, and where it ends."""
-    for pattern, build in _AT_DIGIT if word[0].isdigit() else _AT_WORD.get(word, ()):
+    patterns = _AT_WORD.get(word, _AT_DIGIT)
+    if patterns is _AT_DIGIT and _MEASURE.match(text, position):
+        return None
+    for pattern, build in patterns:
         found = pattern.match(text, position)
         if found and (capital or found[0] not in _ALSO_WORDS) and (when := build(found)):
             return when, found.end()

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .lexicon import FRACTIONS, LONGEST, NUMBER_WORDS, PHRASES, SYNONYMS
+from .spelling import respelt
 from .times import TIME_WORDS, UNITS, When, read_time
 
 
@@ -38,23 +39,18 @@ _CODE = re.compile(r"`([^`]{1,80})`")
 _QUOTED = re.compile(r'"([^"]{1,400})"')
 _WORD = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[^\W\d]+|[0-9]+|->|[^\s\d]")
 _FIGURE = r"[$€£¥]?([0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18})((?:\.[0-9]{1,18})?(?:e[+-][0-9]{2})?)"
-_SUFFIX = r"(?: ?(%|percent\b|per cent\b|pct\b|thousand\b|million\b|billion\b|bn\b|mn\b|cents\b|pips\b)|([kmb]\b))?"
-_AMOUNT = re.compile(rf"{_FIGURE}{_SUFFIX}(?:(?:-| - | to )[+-]?{_FIGURE}{_SUFFIX})?")
+_SCALES = "percent|per cent|pct|thousand|million|billion|bn|mn|cents|pips|bps?|basis points"
+_SUFFIX = rf"(?: ?(%|(?:{_SCALES})\b)|([kmb]\b))?"
+_AMOUNT = re.compile(rf"{_FIGURE}{_SUFFIX}(?:(?:-| - | to | or )[+-]?{_FIGURE}{_SUFFIX})?")
 _SPELT = re.compile(r"[a-z]+ (hundred|thousand|million|billion)\b")
-_DECADE = re.compile(r"(low|mid|high|upper)[ -]\$?([0-9]{1,5}0)s\b")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
-_MULTIPLES |= {"hundred": 100, "cents": 0.01, "pips": 1e-4}
-_MARKS = {
-    ",": "and",
-    ";": "stop",
-    ":": "label",
-    "(": "open",
-    ")": "close",
-    "—": "and",
-    "|": "stop",
-    "…": "and",
-}
-_KNOWN = {*LONGEST, *NUMBER_WORDS, *TIME_WORDS, "freezing", "mid", "upper", "per", "each", "every"}
+_MULTIPLES |= {"hundred": 100, "cents": 0.01, "basis points": 0.01, "bp": 0.01, "bps": 0.01, "pips": 1e-4}
+_MARKS = {",": "and", ";": "stop", ":": "label", "(": "open", ")": "close", "|": "stop", "…": "and"}
+_JOINS = {mark: Token("join", link, mark) for mark, link in _MARKS.items()}
+_COUNTING = {*NUMBER_WORDS, "a", "freezing"}
+_KNOWN = {*LONGEST, *NUMBER_WORDS, *TIME_WORDS, "freezing", "per", "each", "every"}
+_NO_STEMS = {*_KNOWN, "", "out", "all", "new", "use", "let", "put", "far", "sign", "main"}
+_BEFORE_ZERO = ("to", "at", "about", "side", "hold", "present")
 _FILLER = {"of", "the", "per", "in", "and", "total", "count", "channel", "daily", "hourly", "avg", "rate", "num", "pct"}
 _COMMON = {"open", "high", "low", "close", "a", "value", "level", "up", "down", "in", "out", "max", "min", "total"}
 
@@ -75,11 +71,13 @@ def _names(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int]
     variants = [{form for word in words if word not in _FILLER for form in _variants(word)} for words in parts]
     owners = Counter(form for forms in variants for form in forms)
     own = set(owners)
-    if len(parts) == 1:
-        own |= {form for word in _words(subject.text)[:12] for form in _variants(word)}
+    own |= {form for word in _words(subject.text)[:12] for form in _variants(word)}
     names: dict[tuple[str, ...], int] = {}
     if ("close",) in parts:
         names |= dict.fromkeys([("price",), ("prices",), ("stock",), ("shares",)], parts.index(("close",)))
+    for size in (3, 4):  # "rev" for revenue
+        stems = [words[0][:size] if len(words) == 1 and len(words[0]) > size + 2 else "" for words in parts]
+        names |= {(stem,): at for at, stem in enumerate(stems) if stems.count(stem) == 1 and stem not in _NO_STEMS}
     for index, forms in enumerate(variants):
         names |= {(form,): index for form in forms if owners[form] == 1 and form not in UNITS}
     for index, words in enumerate(parts):
@@ -97,7 +95,7 @@ def tokenise(sentence: str, subject: Subject) -> tuple[Token, ...]:
         sentence = _CODE.sub(lambda found: f'"{found[1]}"' if found[1] in subject.channels else found[1], sentence)
     if '"' in sentence:
         sentence = _QUOTED.sub(lambda found: _unquoted(found[1], subject), sentence)
-    written = " ".join(sentence.translate(_PLAIN).split())
+    written = respelt(" ".join(sentence.translate(_PLAIN).split()))
     text = written.lower()
     if len(text) != len(written):  # a few letters change length in lower case
         written = text
@@ -113,7 +111,10 @@ def tokenise(sentence: str, subject: Subject) -> tuple[Token, ...]:
         if word not in _KNOWN and word not in longest_name and word.isalpha():  # most words
             tokens.append(Token("word", None, word))
             continue
-        capital = written[start].isupper()
+        if word in _JOINS:
+            tokens.append(_JOINS[word])
+            continue
+        capital, digits = written[start].isupper(), word[0] in "0123456789"
         size = _match(names, longest_name, words, at) if word in longest_name else 0
         if word == "shares" and tokens and tokens[-1].tag == "amount":  # a unit of the volume, not the stock
             size = 0
@@ -121,11 +122,13 @@ def tokenise(sentence: str, subject: Subject) -> tuple[Token, ...]:
             size = 0
         if size:
             token, done = Token("channel", names[tuple(words[at : at + size])], word), spans[at + size - 1].end()
-        elif timed := read_time(text, start, word, capital):
+        elif (digits or word in TIME_WORDS) and (timed := read_time(text, start, word, capital)):
             token, done = Token("duration" if timed[0].kind == "duration" else "time", timed[0], word), timed[1]
-        elif counted := _read_amount(text, start, words, at, tokens):
+        elif (digits or word in _COUNTING) and (counted := _read_amount(text, start, words, at, tokens)):
             token, done = Token("amount", counted[0], word), counted[1]
-        elif word in ("with", "to") and tokens and tokens[-1].tag == "relation":
+        elif (word in ("with", "to") and tokens and tokens[-1].tag == "relation") or (
+            word == "the" and tuple(words[at + 1 : at + 3]) in names and at + 2 < len(words)
+        ):
             continue
         elif word in ("per", "a", "an", "each", "every", "/") and (unit := _rate(words, at)):
             token, done = Token("per", unit, word), spans[at + 1].end()
@@ -142,8 +145,8 @@ def tokenise(sentence: str, subject: Subject) -> tuple[Token, ...]:
                 )
                 tokens += [Token("channel", names["temp",], word)] if ("temp",) in names and tag == "move" else []
             token, done = Token(tag, entry.value, word, entry.past), spans[at + size - 1].end()
-        elif word in _MARKS or word == "-":
-            token = Token("join", _MARKS.get(word, "and"), word)
+        elif word in ("-", "—"):  # "Sales — up 5%"
+            token = Token("join", "label" if len(tokens) == 1 and tokens[0].tag == "channel" else "and", word)
         elif word[0].isalpha() or word == "?":
             token = Token("word", None, word)
         else:
@@ -196,24 +199,27 @@ def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[
     if word in NUMBER_WORDS:
         if text.startswith(" percent", start + len(word)):
             return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word], True), start + len(word) + 8
-        if text.startswith((" unit", " degree", " point", " a ", " per "), start + len(word)):
+        if text.startswith((" times", " unit", " degree", " dollar", " point", " a ", " per "), start + len(word)):
             return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word]), start + len(word)
-        if word == "zero" and tokens and tokens[-1].tag in ("to", "at", "about", "side", "hold", "present"):
+        if word == "zero" and tokens and (tokens[-1].tag in _BEFORE_ZERO or tokens[-1].word in ("be", "predict")):
             return Amount(0, 0), start + 4
     if (found := _SPELT.match(text, start)) and (count := 1 if word == "a" else NUMBER_WORDS.get(word)):
         multiple = _MULTIPLES[found[1]]
         return Amount(count * multiple, count * multiple, multiple=multiple), found.end()
     cue = tokens[-1].tag if tokens else ""
+    noun = words[at + 1] if at + 1 < len(words) else "and"
+    if NUMBER_WORDS.get(word, 0) > 1 and cue in ("move", "jolt", "by", "about") and _is_counted(noun):
+        return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word]), start + len(word)  # "by six beds a day"
     if word == "freezing" and cue in ("side", "to", "about"):
         return Amount(0, 0), start + len(word)
     if cue in ("by", "about", "to", "move", "jolt") and (phrase := " ".join(words[at : at + 2])) in FRACTIONS:
         rate = phrase == "a quarter" and cue not in ("by", "about")
         return None if rate else (Amount(FRACTIONS[phrase], FRACTIONS[phrase], True), start + len(phrase))
-    if word in ("low", "mid", "high", "upper") and (found := _DECADE.match(text, start)):
-        width = 10 ** (len(found[2]) - len(found[2].rstrip("0")))
-        low = int(found[2]) + width * {"low": 0, "mid": 0.3}.get(word, 0.6)
-        return Amount(low, low + 0.4 * width), found.end()
     return None
+
+
+def _is_counted(noun: str) -> bool:
+    return noun.endswith("s") and noun not in _KNOWN and not noun.endswith(("ths", "thirds", "quarters"))
 
 
 def _read_figures(text: str, start: int, tokens: list[Token]) -> tuple[Amount, int] | None:
@@ -255,7 +261,7 @@ def _append(tokens: list[Token], token: Token) -> None:
     link = last.word if last.tag in ("to", "until", "join") and len(tokens) > 1 else ""
     first = tokens[-2] if link else last
     ranged = link in ("to", "through", "thru", "until", "-") or (
-        link == "and" and any(earlier.tag == "between" for earlier in tokens[-5:-2])
+        link == "and" and any(earlier.tag == "between" or earlier.word == "within" for earlier in tokens[-5:-2])
     )
     if token.tag == first.tag == "amount" and link == "and" and ranged:
         ends = [amount.low * (amount.sign or 1) for amount in (first.value, token.value)]
