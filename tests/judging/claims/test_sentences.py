@@ -18,6 +18,8 @@ CLAIMS = {
     "size": [
         ("air", "grow", "boom", "I forecast growth of 5-7% year on year."),
         ("flu", "climb", "late", "Cases will rise by about 8% a week."),
+        ("flu", "climb", "late", "Holiday travel will add about 8% a week."),
+        ("grid", "low", "same", "Load will run a fifth below its recent level."),
         ("sensor", "down", "flat", "The level loses another 6 units."),
         ("admissions", "rise", "plain", "The level rises 10% from the first 7 days to the last 7 days."),
     ],
@@ -81,6 +83,7 @@ CLAIMS = {
         ("shop", "up", "down", "Sales will set a new record."),
     ],
     "tables": [
+        ("shop", "up", "down", "| | Usually | Forecast |\n|---|---|---|\n| Mean | 450 | 517 |"),
         ("admissions", "holiday", "early", "| Event | Date | Effect |\n|---|---|---|\n| Holiday | July 4 | −20% |"),
         ("air", "grow", "boom", "| | Change on last year | Why |\n|---|---|---|\n| Passengers | +6% | fares fall 9% |"),
     ],
@@ -158,6 +161,10 @@ def test_when_a_tangled_sentence_misses_then_it_costs_one_point_but_two_of_them_
     sound, tangled = "Sales will fall.", "The loss of a supplier will end years of growth."
     assert score("shop", "down", f"{sound} {tangled}") == 4
     assert score("shop", "down", f"{sound} {tangled} Sales will halve every two days.") == 3
+
+
+def test_when_a_factor_has_no_subject_then_its_miss_costs_one_point():
+    assert score("shop", "down", "Sales will fall. Double it for a slump.") == 4
 
 
 def test_when_the_only_claim_is_tangled_and_misses_then_the_trace_is_unscored():

@@ -30,7 +30,8 @@ def claims_of(statement: Statement, sentence: str, names: Sequence[str], timelin
         blank = blank.but(channel=name)
         yield from _cycle(statement, blank, timeline)
         yield from _extreme(statement, blank, timeline)
-        yield from level_claims(statement, blank.but(channel="") if shared else blank)
+        if statement.figures:
+            yield from level_claims(statement, blank.but(channel="") if shared else blank)
         if not relation or relation.direction in ("together", "opposite"):
             yield from _same(statement, blank)
             yield from _change(statement, blank, timeline)
@@ -57,7 +58,7 @@ def _cycle(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[C
     clause, topic = statement.clause, statement.topic
     word = clause.first("cycle") or (topic if topic and topic.tag == "cycle" else None)
     per, fate = clause.first("per"), clause.first("fate")
-    if word is None and clause.tags.isdisjoint(PREDICATES - {"fate"}) and (fate or "not" in clause.tags):
+    if word is None and (fate or "not" in clause.tags) and clause.tags.isdisjoint(PREDICATES - {"fate"}):
         word = next((token for token in statement.label if token.tag == "cycle" and not token.value), None)
     if word is None or (word.value == "bare" and not per and clause.tags.isdisjoint(("time", "usual"))):
         return
@@ -171,6 +172,8 @@ def _change(statement: Statement, blank: Claim, timeline: Timeline) -> Iterator[
     )
     if where.steps and not where.versus and not where.relation and _baseline(statement) == "cycle":
         yield claim.but(baseline="cycle")
+    elif size and size.rate and not where.steps:  # a rate is a trend's, whatever event drives it
+        yield _trend(statement, claim, timeline, returning)
     elif statement.eventful and not returning and statement.phase != "then" and "after" not in clause.tags:
         if where.steps or (not negated and (size or change.tag == "jolt")):
             yield claim.but(kind="event")

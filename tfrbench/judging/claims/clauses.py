@@ -57,7 +57,7 @@ def clauses(tokens: list[Token]) -> list[Clause]:
             clause.tense = "aside"
             carried = "aside" if clause.link == "if" and clause is found[0] else main
             continue
-        goes_on = any(token.word in ("keeps", "continues") for token in clause.tokens[:2])
+        goes_on = "fate" in clause.tags and any(token.word in ("keeps", "continues") for token in clause.tokens[:2])
         if (clause.link in ("but", "so", "stop") or goes_on) and carried != "future":
             carried = ""
         if own == "timed":
@@ -108,11 +108,13 @@ def _cut(tokens: list[Token]) -> list[Clause]:
             ahead = takewhile(lambda later: later.tag != "join", tokens[at + 1 : at + 5])
             if any(later.tag in PREDICATES for later in ahead):
                 link = "then" if token.tag == "before" else "cause"
-        if token.word == "since" and tokens[at + 1 : at + 2] and tokens[at + 1].tag in TIMES:
+        elif token.word == "since" and at + 1 < len(tokens) and tokens[at + 1].tag in TIMES:
             link, token = "", Token("past", "verb", "since")
         if len(pieces[-1][1]) > _LONGEST_CLAUSE:
             pieces.append(("stop", []))
-        if _starts_another_channel(pieces[-1][1], tokens[at : at + 3]):
+        if (token.tag in CHANGES or token.tag == "flat") and _starts_another_channel(
+            pieces[-1][1], tokens[at : at + 3]
+        ):
             pieces.append(("and", []))
         if not link:
             pieces[-1][1].append(token)
@@ -127,8 +129,6 @@ def _cut(tokens: list[Token]) -> list[Clause]:
 
 def _starts_another_channel(held: list[Token], coming: list[Token]) -> bool:
     """Whether a second change begins here: "the price falls on | rising volume", "falling prices will | lift sales"."""
-    if coming[0].tag not in CHANGES and coming[0].tag != "flat":
-        return False
     other = next((token.value for token in coming[1:] if token.tag == "channel"), None)
     if other is None or not any(token.tag in CHANGES for token in held):
         return False
@@ -221,6 +221,8 @@ def _add_tail(clause: Clause, tail: Clause) -> None:
 
 def _paired(clause: Clause) -> list[Clause]:
     """Part "25 at 02:00 to 65 at 14:00" into one clause for each figure and its time."""
+    if "amount" not in clause.tags or len(clause.tokens) < 4:
+        return [clause]
     amounts = [at for at, token in enumerate(clause.tokens) if token.tag == "amount"]
     times = [at for at, token in enumerate(clause.tokens) if token.tag in TIMES]
     if len(amounts) < 2 or len(times) < len(amounts):
@@ -258,10 +260,10 @@ def _trails(clause: Clause, piece: Clause, following: Clause) -> bool:
 
 def _tense(clause: Clause) -> str:
     tags = clause.tags
-    modal = any(token.tag == "future" and token.value == "modal" for token in clause.tokens)
-    if any(token.word == "?" for token in clause.tokens) or ("aside" in tags and not modal):
+    modal = "future" in tags and any(token.tag == "future" and token.value == "modal" for token in clause.tokens)
+    if clause.tokens[-1].word == "?" or ("aside" in tags and not modal):
         return "aside"
-    if "hedge" in tags or any(token.tag == "future" and token.value != "weak" for token in clause.tokens):
+    if "hedge" in tags or ("future" in tags and any(t.tag == "future" and t.value != "weak" for t in clause.tokens)):
         return "future"
     if "habit" in tags:
         return "present"

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from .claim import Phase
 from .clauses import CHANGES, MODALS, PREDICATES, TIMES, Clause
-from .placing import Place
+from .placing import NOWHERE
 from .statement import Statement
 from .timeline import Timeline
 from .tokens import Token
@@ -65,6 +65,7 @@ def _stated_change(statement: Statement) -> Token | None:
         before = tokens[max(0, at - 2) : at]
         beside_series = any(token.tag in ("channel", "series") for token in tokens[max(0, at - 3) : at + 3])
         beside_series |= bool(before) and before[-1].word in MODALS and "self" not in statement.clause.tags
+        beside_series |= bool(before) and before[-1].word == "level"
         if tokens[at].word.startswith(_EVERYDAY) and not (statement.figures or dated or beside_series):
             continue
         following = tokens[at + 1].tag if at + 1 < len(tokens) else ""
@@ -76,6 +77,8 @@ def _stated_change(statement: Statement) -> Token | None:
             and not statement.place.steps
         ):
             continue  # "it stays low"
+        if tokens[at].word in ("quiet", "busy", "muted") and not statement.place.steps:
+            continue
         known = any(
             t.tag in ("from", "than") or (t.tag == "past" and t.value != "verb" and t.word != "now") for t in before
         )
@@ -89,7 +92,7 @@ def _stated_change(statement: Statement) -> Token | None:
 def inherit(statement: Statement, previous: Statement, elliptic: bool) -> None:
     """Fill in what a clause leaves to the one before: "it dips on Monday, by 10%", "A rises 2%, B 3%"."""
     clause, found = statement.clause, statement.figures
-    if statement.place == Place() and clause.link != "then" and clause.tokens[0].tag != "event":
+    if statement.place == NOWHERE and clause.link != "then" and clause.tokens[0].tag != "event":
         same_way = statement.change is None or (previous.change and previous.change.value == statement.change.value)
         adds_figure = found and clause.tags.isdisjoint(("hold", "flat", "reach", "statistic", "extreme", "future"))
         if statement.channels == previous.channels:

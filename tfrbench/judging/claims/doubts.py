@@ -10,6 +10,7 @@ from .statement import Statement
 from .timeline import Timeline
 from .times import UNITS
 
+_STEADY = ("statistic", "hold", "flat", "per")
 _RANKING = ("largest", "biggest", "smallest", "worst")
 
 
@@ -37,7 +38,7 @@ def _is_guessed(claim: Claim, statement: Statement) -> bool:
     clause = statement.clause
     if claim.kind == "level":  # a figure with no time and no tense
         return claim.statistic == "some" and not (
-            claim.steps or clause.tense == "future" or clause.tags & {"to", "reach"}
+            claim.steps or clause.tense == "future" or clause.tags & {"to", "reach", "about"}
         )
     if claim.kind == "extreme":  # "the largest plan" ranks channels, and "the worst latency" is the highest
         pairs = pairwise(clause.tokens)
@@ -45,6 +46,10 @@ def _is_guessed(claim: Claim, statement: Statement) -> bool:
             a.word in _RANKING and b.tag in ("word", "channel", "future") and b.word not in UNITS for a, b in pairs
         )
     size = statement.size
+    if not claim.steps and not statement.label and clause.tags.isdisjoint(("channel", "series", "trend", "future")):
+        compares = statement.change is not None and statement.change.tag == "rank" and clause.link == "and"
+        if compares or not clause.tags.isdisjoint(("factor", "times")):  # "Double it", "..., still above the old norm"
+            return True
     if size and any(a.word == "every" and b.tag == "duration" for a, b in pairwise(clause.tokens)):
         return True  # "it halves every two days"
     return claim.kind != "trend" and size is not None and size.rate != "" and not size.loose  # a rate is a trend's
@@ -60,6 +65,8 @@ def _other_levels(claim: Claim, statement: Statement) -> Iterator[Claim]:
         yield claim.but(statistic="some")  # "it reaches 155 in the second week"
     elif claim.statistic == "typical" and claim.steps and ("to" in tags or statement.place.relation == "by"):
         yield claim.but(statistic="end")
+    elif claim.statistic == "typical" and not claim.steps and statement.local and tags.isdisjoint(_STEADY):
+        yield claim.but(statistic="some")  # the figure may be that of a time that the sentence names elsewhere
     elif claim.statistic in ("max", "min") and statement.extreme:
         yield claim.but(statistic="typical")  # "it peaks at 63 and idles at 18"
 

@@ -9,18 +9,18 @@ from ...protocol import ForecastView
 from .assertions import OPPOSITE, claims_of
 from .checks import History
 from .claim import Claim, Phase
-from .clauses import MODALS, PREDICATES, SUBORDINATE, TIMES, Clause, clauses, tense_of
+from .clauses import MODALS, PREDICATES, SUBORDINATE, TIMES, Clause, clauses, is_past, tense_of
 from .context import change_word, inherit, is_cyclic, is_listed, phase_of, shares_subject
 from .doubts import with_doubts
 from .figures import Figure, Scale, figures, scales, with_years
 from .layout import MINOR_HEADING, Sentence, sentences
-from .placing import Place, place
+from .placing import NOWHERE, Place, place
 from .statement import Statement
 from .subjects import Channels, channels_in, is_foreign, subjects, without_other_subjects
 from .timeline import Steps, Timeline
 from .tokens import Subject, Token, tokenise
 
-_MEMORABLE = frozenset({"channel", "event", "move", "sign", "cycle", "fate", *TIMES})  # what later clauses may refer to
+_MEMORABLE = frozenset({"channel", "event", "move", "sign", "cycle", "fate", *TIMES})
 _PROSE = ("the", "it", "this", "values")
 _LONGEST_HEADING = 20  # tokens; a bound keeps the work linear
 
@@ -101,7 +101,7 @@ class _Reader:
         previous: Statement | None = None
         local = any(map(_is_local, tokens))
         for at, clause in enumerate(found):
-            if (clause.tense or section) == "past" and clause.tags.isdisjoint(_MEMORABLE):
+            if (clause.tense or section) == "past" and not _is_memorable(clause):
                 continue
             statement = self._statement(without_other_subjects(clause), previous, framed, phase_of(found, at))
             statement.listed |= is_listed(found, at)
@@ -163,7 +163,7 @@ class _Reader:
         contrasts = previous and previous.eventful and statement.size and channels != previous.channels
         if previous and (clause.link not in ("stop", "but", "so") or contrasts or (elliptic and "by" in clause.tags)):
             inherit(statement, previous, elliptic)
-        if previous and statement.place == Place() and shares_subject(clause, previous.clause):
+        if previous and statement.place == NOWHERE and shares_subject(clause, previous.clause):
             statement.place = previous.place
         abnormal = "jolt" in clause.tags or ("usual" in clause.tags and statement.size is not None)
         effect = "effect" in clause.tags or any(token.tag == "effect" for token in label)
@@ -174,7 +174,7 @@ class _Reader:
             and clause.link != "then"
         ):
             statement.eventful, statement.place = True, Place()
-        if statement.place == Place() and (clause.link == "when" or statement.eventful) and "after" not in clause.tags:
+        if statement.place == NOWHERE and (clause.link == "when" or statement.eventful) and "after" not in clause.tags:
             statement.place = Place(memory.steps if clause.link == "when" else memory.event_steps)
         if statement.change is None and "fate" in clause.tags and "cycle" not in clause.tags:
             statement.topic = self._topic(statement)
@@ -282,6 +282,11 @@ class _Reader:
 
 def _is_event(token: Token) -> bool:
     return token.tag == "event" or (token.tag == "time" and "holiday" in (token.value.kind, token.value.unit))
+
+
+def _is_memorable(clause: Clause) -> bool:
+    """Whether later clauses may refer to this one."""
+    return any(token.tag in _MEMORABLE and not is_past(token) for token in clause.tokens)
 
 
 def _is_local(token: Token) -> bool:

@@ -83,9 +83,6 @@ def figures(clause: Clause, scale: Scale, changing: bool) -> list[Figure]:
         return found
     tokens = clause.tokens
     changing |= not clause.tags.isdisjoint(CHANGES)
-    summing = not clause.tags.isdisjoint(("over", "duration", "statistic")) or any(
-        token.word == "year" or (token.tag == "time" and token.value.kind == "year") for token in tokens
-    )
     relative = any(token.tag == "than" for token in clause.label)  # "Against the average: Monday +3, Tuesday -2"
     relative |= len(tokens) == 1 and any(token.word == "change" for token in clause.label)
     per = next((token.value for token in clause.label if token.tag == "per" and token.word == "per"), "")
@@ -111,9 +108,14 @@ def figures(clause: Clause, scale: Scale, changing: bool) -> list[Figure]:
             figure = _figure(token, before, after, scale, changing, relative)
             if figure and (figure.role in ("size", "ratio") or _plausible(figure, scale, before)):
                 found.append(figure._replace(rate=per) if per and not figure.rate else figure)
-            elif figure and summing and figure.low and 0.3 < figure.low / (scale.steps * scale.last or 1) < 2:
+            elif figure and _sums(clause) and figure.low and 0.3 < figure.low / (scale.steps * scale.last or 1) < 2:
                 found.append(figure._replace(statistic="total"))
     return found
+
+
+def _sums(clause: Clause) -> bool:
+    yearly = (t.word == "year" or (t.tag == "time" and t.value.kind == "year") for t in clause.tokens)
+    return not clause.tags.isdisjoint(("over", "duration", "statistic")) or any(yearly)
 
 
 def _of_something_else(before: list[Token], after: list[Token]) -> bool:
@@ -150,7 +152,7 @@ def _figure(
         return None  # "last week's 500" is no level of the horizon, but "stays at last week's 500" is
     if percent and before and before[0].word == "within":
         return None
-    if percent and after and after[0].tag == "of" and cue != "by":  # "60% of normal"
+    if percent and after and after[0].tag == "of" and cue not in ("by", "move"):  # "60% of normal"
         if any(t.tag == "channel" for t in after[:3]):
             return Figure("ratio", low, high, True)
         if any(t.tag in ("usual", "time", "statistic") for t in after):

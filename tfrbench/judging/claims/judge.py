@@ -22,7 +22,7 @@ def judge_claims(
 
     `forecast` and `outcome` are horizon × channel. S depends only on the claims that the forecast contradicts, so true
     ones can't outweigh a false one. A repeated claim counts once. One that can't be checked (an unknown channel, steps
-    outside the horizon, a missing field) or that almost any forecast would bear out is left out. One doubtful sentence
+    outside the horizon, a missing field) or that almost any forecast would bear out is left out. One doubtful claim
     costs at most a point, and alone gives no S when it misses.
     """
     stated = _distinct(extract_claims(view) if claims is None else claims, view)
@@ -32,7 +32,7 @@ def judge_claims(
     observed = None if outcome is None else _Future(_paths(view, pasts, outcome, "outcome"), stated)
     records: dict[tuple[object, ...], ClaimRecord] = {}
     misses: dict[tuple[object, ...], Miss] = {}
-    suspect: set[str] = set()
+    suspect: set[tuple[str, float | None]] = set()
     for written in stated:
         found = predicted.kindest(written)
         if found is None or (found[0].trivial and found[0].miss <= Miss.NEAR):
@@ -41,7 +41,7 @@ def judge_claims(
         topic = (claim.kind, name, claim.other, claim.steps, claim.phase, claim.statistic)
         miss = Miss(verdict.miss - 1) if claim.hedged and verdict.miss > Miss.NEAR else verdict.miss
         if written.doubtful and miss > Miss.NEAR:
-            suspect.add(claim.sentence)
+            suspect.add((claim.sentence, claim.low if claim.kind == "level" else None))
         else:
             misses[topic] = max(miss, misses.get(topic, Miss.NONE))
         restated = (*topic, claim.direction, claim.negated, claim.low is None, claim.high is None, miss)
@@ -55,7 +55,7 @@ def judge_claims(
                 "forecast": _record(claimed, verdict),
                 "outcome": _record(claimed, later) if later and (later.miss or not later.trivial) else None,
             }
-    if suspect and (misses or len(suspect) > 1):  # one sentence may be misread, but hardly two
+    if suspect and (misses or len(suspect) > 1):  # one sentence or figure may be misread, but hardly two
         misses["suspect",] = Miss.NEAR if len(suspect) == 1 else Miss.CLEAR
     if not misses:
         records.clear()
@@ -92,7 +92,12 @@ class _Future:
 
     def check(self, claim: Claim, channel: str) -> Verdict | None:
         verdict = check(claim, channel, self._paths)
-        if not verdict or not verdict.miss or claim.kind == "relation" or (claim.kind == "event" and claim.steps):
+        if (
+            not verdict
+            or not verdict.miss
+            or claim.kind == "relation"
+            or (claim.kind == "event" and claim.steps and claim.direction != "flat")
+        ):
             return verdict
         if channel not in self._ordinary:
             self._ordinary[channel] = self._without_events(channel)

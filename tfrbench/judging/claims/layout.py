@@ -26,6 +26,7 @@ _ABBREVIATION = re.compile(
 _WHEN = re.compile(r"when|timing|(?:date|period|step|hour|time|day|week|month|quarter|session|window)s?", re.IGNORECASE)
 _REMARKS = re.compile(r"why|rationale|evidence|basis|(?:comment|note|remark|reason|driver)s?", re.IGNORECASE)
 _REJECTED = re.compile(r"\W*(?:no\W*$|rejected|discarded|not (?:chosen|used))", re.IGNORECASE)
+_AHEAD = re.compile(r"^\W*(?:forecast|horizon|outlook|projected|projection|plan)\W*$", re.IGNORECASE)
 _COUNTED = re.compile(r"\d{1,3}(?: ?[-–] ?\d{1,3})?")
 _THOUSANDS = re.compile(r"\(\W{0,2}000s?\)")
 MINOR_HEADING = 7  # a bold line or a line that ends in a colon ranks below every # heading
@@ -62,10 +63,11 @@ def _cells(header: list[str], cells: list[str]) -> Iterator[str]:
     wide, row = len(cells) > 2, ""
     if wide and _REJECTED.match(cells[-1]):
         return
-    for name, cell in zip(header, cells, strict=False):
+    ahead = next((at for at, name in enumerate(header) if _AHEAD.search(name)), 0)  # the columns before it are the past
+    for at, (name, cell) in enumerate(zip(header, cells, strict=False)):
         if not row or (wide and _WHEN.fullmatch(name) and name != header[-1]):
             row += f" {name} {cell}" if _COUNTED.fullmatch(cell) else f" {cell}"
-        elif not (wide and _REMARKS.fullmatch(name)):
+        elif at >= ahead and not (wide and _REMARKS.fullmatch(name)):
             yield f"{row}: {_THOUSANDS.sub('', name)}: {cell}"
 
 

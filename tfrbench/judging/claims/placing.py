@@ -27,6 +27,9 @@ class Place(NamedTuple):
     lost: bool = False
 
 
+NOWHERE = Place()
+
+
 def place(clause: Clause, label: list[Token], timeline: Timeline, last_named: Steps) -> Place:
     groups = _groups(_with_last_steps(clause)) if not clause.tags.isdisjoint(TIMES) else {}
     framing = [token for token in label if token.tag == "span" or (token.tag == "time" and token.value.kind != "past")]

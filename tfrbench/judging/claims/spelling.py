@@ -31,7 +31,7 @@ _NO_PRONOUN = "(?:(?!one in)|(?<=at ))"  # "a larger one in the evening"
 _REMOVED = "dropped|removed|flattened|flattens|smoothed (?:out|away)|gone|ignored|left out"
 # Each rule has a cue, which is quicker to look for: most sentences need none of them.
 _RULES = [
-    (cue, (re.compile(pattern, re.IGNORECASE), plain))
+    (cue, (re.compile(pattern, re.IGNORECASE | re.ASCII), plain))
     for cues, pattern, plain in (
         ("0s|ties", rf"\b(?:the )?(low|mid|high|upper)[ -]\$?(\d{{1,5}}0s|{'|'.join(_DECADES)})\b", _decade),
         (
@@ -39,8 +39,13 @@ _RULES = [
             rf"\b(?<![\d:.,]){_NO_PRONOUN}{_HOUR}(?: (?:to|and) {_HOUR})?{_PART_OF_DAY}",
             _clock,
         ),
-        ("@", r"@ ?([01]\d|2[0-3])\b(?![:.,]\d|%)", r"at \1:00"),
+        ("@", r"@ ?([01]\d|2[0-3])h?\b(?![:.,]\d|%)", r"at \1:00"),
         ("ty-", rf"\b({'|'.join(word[:-3] + 'y' for word in _DECADES)})-({_DIGIT})\b", _compound),
+        (
+            " or ",
+            rf"\b({_DIGIT}) or ({_DIGIT}|ten)(?= percent)",
+            lambda m: "-".join(str(NUMBER_WORDS[word.lower()]) for word in m.groups()),
+        ),
         ("half a", r"\bhalf a (million|billion)", r"0.5 \1"),
         ("negative", r"(?<!trend )\b(?:go|goes|going|turns?|turning|dips?) negative", "falls below zero"),
         (" as ", r"\b(?:just )?as (?!much|many|well|soon|long|far|high|low|a\b)[a-z]+ as\b", "similar to"),
@@ -59,7 +64,10 @@ _RULES = [
             r"\1 will vanish",
         ),
         ("rang|vary|varies|swing", r"\b(?:rang(?:es?|ing)|var(?:y|ies|ying)|swing(?:s|ing)?) from\b", "ranges between"),
-        ("pre-", r"\bpre-(?!dawn)[a-z]+", "former"),
+        ("→", "→ ?(?=[↑↓↗↘])", "; then "),
+        ("am|pm", r"(?<![\d.] )\b(?-i:([AP])M)\b", lambda m: "morning" if m[1] == "A" else "evening"),
+        ("for a", r"\bfor an? (?=(?:day|week|month|hour)\b)", "for 1 "),
+        ("pre-", r"\bpre-(?!dawn)[a-z]+ ", ""),
         ("[", r"^\[([^\]]{1,40})\]:?", r"\1:"),
     )
     for cue in cues.split("|")

@@ -212,8 +212,11 @@ def _read_amount(text: str, start: int, words: list[str], at: int, tokens: list[
         return Amount(NUMBER_WORDS[word], NUMBER_WORDS[word]), start + len(word)  # "by six beds a day"
     if word == "freezing" and cue in ("side", "to", "about"):
         return Amount(0, 0), start + len(word)
-    if cue in ("by", "about", "to", "move", "jolt") and (phrase := " ".join(words[at : at + 2])) in FRACTIONS:
-        rate = phrase == "a quarter" and cue not in ("by", "about")
+    compared = words[at + 2 : at + 3] in (["below"], ["above"], ["lower"], ["higher"])  # "a third below"
+    if (compared or cue in ("by", "about", "to", "move", "jolt")) and (
+        phrase := " ".join(words[at : at + 2])
+    ) in FRACTIONS:
+        rate = phrase == "a quarter" and cue not in ("by", "about") and not compared
         return None if rate else (Amount(FRACTIONS[phrase], FRACTIONS[phrase], True), start + len(phrase))
     return None
 
