@@ -60,11 +60,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     from . import tracker
     from .console import complain
-    from .processes import interrupted_by_signals, stop_workers
+    from .processes import collect_garbage_less_often, interrupted_by_signals, stop_workers
 
     if "--version" in words:
         print(f"tfrbench {__version__}")
         return 0
+    collect_garbage_less_often()
     try:
         with interrupted_by_signals():
             if is_verb:

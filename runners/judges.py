@@ -12,6 +12,7 @@ from tfrbench.protocol import Array, ForecastView
 from tfrbench.runs.records import JudgeRecord
 
 from .config import Config
+from .console import warn
 
 # (the view with the forecaster's reasoning, its forecast, the outcome, the accepted reference) → the verdict
 Judge: TypeAlias = Callable[[ForecastView, Array, Array | None, str | None], JudgeRecord]
@@ -21,12 +22,21 @@ def make_judge(config: Config, session: Session | None) -> Judge | None:
     if config.judge.name == "none":
         return None
     if not config.judge.uses_llm:
-        return lambda view, forecast, outcome, reference: judge_claims(view, forecast, outcome)
+        return _by_rules
     assert session is not None
     if config.judge.name == "claims":
         return lambda view, forecast, outcome, reference: judge_extracted(session, view, forecast, outcome)
     rubric = RubricJudge(session, config.judge.repeats, _forecaster_names(config))
     return lambda view, forecast, outcome, reference: rubric.judge(view, forecast, reference)
+
+
+def _by_rules(view: ForecastView, forecast: Array, outcome: Array | None, reference: str | None) -> JudgeRecord:
+    """The rules meet text of any kind. A fault of theirs must not cost the forecast, or stop the run at this window."""
+    try:
+        return judge_claims(view, forecast, outcome)
+    except Exception as error:
+        warn(f"a fault in the claims judge leaves a trace of {view.description.series} unscored: {error!r}")
+        return {"name": "claims", "s": None, "claims": [], "claims_upheld": None}
 
 
 def make_grader(config: Config, session: Session | None) -> Callable[[ForecastView, Array], int | None] | None:

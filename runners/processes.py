@@ -1,5 +1,6 @@
 """Signals that stop a run in good order, and helper processes that never outlive it."""
 
+import gc
 import os
 import signal
 import threading
@@ -38,6 +39,11 @@ def _as_interrupt(handler: Callable[..., object], *arguments: object) -> None:
         raise KeyboardInterrupt from error
 
 
+def collect_garbage_less_often() -> None:
+    """Imports and window records make many small objects with few cycles, and Python's default rescans them all."""
+    gc.set_threshold(100_000, 20, 20)
+
+
 def helper_process(environment: Mapping[str, str] | None = None) -> Any:
     """An executor with one fresh process. It is loky's, because the standard one can't start inside a joblib job."""
     from joblib.externals.loky import ProcessPoolExecutor
@@ -70,6 +76,7 @@ def stop_workers() -> None:
 def _follow_parent(parent: int) -> None:
     from joblib.externals.loky import process_executor
 
+    collect_garbage_less_often()
     # loky would take a model that loads late for a leak, and replace the process with all that it holds.
     process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent deals with it

@@ -152,6 +152,14 @@ def test_a_failing_window_is_recorded_and_counts_against_the_rate(cli):
     assert metrics["success_rate"] == sum(one["mase"] < 1 for one in records if one["mase"] is not None) / 75
 
 
+def test_a_fault_in_the_claims_judge_costs_no_forecast(cli, monkeypatch):
+    monkeypatch.setattr("tfrbench.runners.judges.judge_claims", lambda *arguments: 1 / 0)
+    result = cli(HELDOUT, "limit=2", "hydra.run.dir=run")
+    metrics = RunFolder.open("run").metrics()
+    assert (result.code, metrics["scored"], metrics["s_coverage"]) == (0, 2, 0)
+    assert "ZeroDivisionError" in result.err
+
+
 def test_a_run_in_which_no_window_got_a_forecast_exits_one(cli):
     result = cli(*custom("def forecast(view):\n    return [1]"), "limit=2")
     assert result.code == 1

@@ -159,7 +159,7 @@ def _figure(
             return _factor(low / 100, high / 100)
         return None
     named = [t for t in (*before[:5], *after[:2]) if t.tag in ("statistic", "extreme")]
-    named += [t for t in after[2:4] if t.value == "total" or t.word == "end"]
+    named += [t for t in after[2:4] if t.value == "total" or (t.word == "end" and t.value in STATISTICS)]
     statistic = STATISTICS[min(named, key=lambda t: t.value == "typical").value] if named else None
     compared = rest[0].tag in CHANGES | {"side"} and not (rest[0].tag == "jolt" and not percent and cue in ("to", "at"))
     departs = [t.tag for t in after[:3]] == ["move", "to", "amount"] and not percent  # "206 rising to 242"
