@@ -178,3 +178,7 @@ def test_when_a_trace_claims_both_directions_then_it_fails():
 def test_when_a_channel_is_named_by_a_common_word_then_the_word_is_no_direction():
     window = ForecastView([[11, 9], [12, 10]], "I expect high to fall by 2%.", 3, Description(channels=("high", "low")))
     assert [(claim.channel, claim.direction) for claim in extract_claims(window)] == [("high", "down")]
+
+
+def test_when_end_begins_a_date_then_it_is_no_statistic():
+    assert score("shop", "up", "Sales will reach 9,000 units by end of May.") <= 3
