@@ -78,6 +78,7 @@ def auto_ets(peers_python, data_dir):
 def _sweep(keys, data_dir, figures):
     with tfrbench(*keys, *[f"data_dir={data_dir}"] * (data_dir is not None)) as timed:
         metrics = {run.manifest()["dataset"]: run.metrics() for run in timed.runs}
+        in_windows = round(sum(run.manifest()["seconds"]["windows"] for run in timed.runs), 2)
     assert set(metrics) == set(TEN)
     counts = {status: sum(one[status] for one in metrics.values()) for status in ("scored", "failed")}
     columns = {
@@ -85,7 +86,7 @@ def _sweep(keys, data_dir, figures):
         for figure in figures
         if all(figure in one for one in metrics.values())
     }
-    return {"seconds": timed.seconds, **counts, **columns}
+    return {"seconds": timed.seconds, "seconds_in_windows": in_windows, **counts, **columns}
 
 
 def _with_mean(figures, factor=100):

@@ -65,7 +65,7 @@ class RunFolder:
 
     def config(self) -> dict[str, Any]:
         try:
-            config = yaml.safe_load((self.path / CONFIG).read_bytes())
+            config = yaml.load((self.path / CONFIG).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         except (OSError, yaml.YAMLError) as error:
             raise self._damaged(CONFIG, error) from error
         if not isinstance(config, dict):

@@ -181,4 +181,4 @@ def test_when_a_channel_is_named_by_a_common_word_then_the_word_is_no_direction(
 
 
 def test_when_end_begins_a_date_then_it_is_no_statistic():
-    assert score("shop", "up", "Sales will reach 9,000 units by end of May.") <= 3
+    assert score("shop", "up", "Sales will reach 500 units by end of May. Sales will fall.") == 2
