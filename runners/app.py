@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -34,6 +34,7 @@ from .overrides import (
     resolved,
     tidied,
 )
+from .processes import stop_workers
 from .sweep import Sweep
 
 _FOR_CONSTRUCTION = (
@@ -84,11 +85,15 @@ class _Launch:
         swept = {*self.swept, *(key.lstrip("+") for key in launcher.sweeper.get("params") or ())}
         varied = [word for word, one in zip(overrides, parsed(overrides), strict=True) if key_of(one) in swept]
         name = " ".join(_SELF_EVIDENT.sub("", word.lstrip("+")) for word in varied)
-        with sweep.recording(launcher.job.num, name, folder) as record:
+        one_at_a_time = str(launcher.launcher._target_).endswith("BasicLauncher")
+        with sweep.recording(launcher.job.num, name, folder) as record, ExitStack() as cleanup:
+            if not one_at_a_time:
+                # joblib retires a process whose memory has grown, and that one would wait for our helpers for ever.
+                cleanup.callback(tracker.stop)
+                cleanup.callback(stop_workers)
             config = _checked(composed, overrides, in_sweep=True)
             from .job import Job
 
-            one_at_a_time = str(launcher.launcher._target_).endswith("BasicLauncher")
             record(Job(folder, name=name, sweep=sweep, progress=one_at_a_time).start(config))
 
     def _heldout_command(self, overrides: list[str]) -> str:

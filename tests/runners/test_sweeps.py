@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.runners.files import HELDOUT, custom
+from tests.runners.files import HELDOUT, custom, spawn
 from tfrbench.runners.locate import find_runs
 
 SWEEP = ("-m", "hydra.sweep.dir=sweep", "limit=12")
@@ -103,3 +103,20 @@ def test_workers_that_go_from_job_to_job_change_no_result(cli):
     assert [cli(*words, f"workers={count}", f"hydra.sweep.dir=by{count}").code for count in (1, 2)] == [0, 0]
     assert digests("by2") == digests("by1")
     assert len(set(digests("by2").values())) == 4
+
+
+def test_a_parallel_sweep_goes_on_after_a_job_that_grew_large(cli):
+    words = custom("""
+        def forecast(view, size):
+            np.weights = np.ones(size)
+            time.sleep(1.1)
+            return np.zeros(28)
+    """)
+    parallel = ("hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "hydra.launcher.batch_size=1")
+    sizes = "forecaster.params.size=1,2,45000000,45000001,3,4"
+    sweep = spawn("-m", *words, sizes, *parallel, "limit=1", "tracking.uri=sqlite:///store.db")
+    try:
+        output, _ = sweep.communicate(timeout=240)
+    finally:
+        sweep.kill()
+    assert (sweep.returncode, len(find_runs("outputs/sweeps"))) == (0, 6), output
