@@ -14,7 +14,15 @@ from .config import Config
 from .console import complain, shown, tell
 from .job import Job, print_ending, resume
 from .overrides import key_of, parsed
-from .stored import MOVED_CODE, OPERATIONAL, by_file_name, plan_from_forecasts, stored_config, stored_plan
+from .stored import (
+    MOVED_CODE,
+    OPERATIONAL,
+    by_file_name,
+    finished_manifest,
+    plan_from_forecasts,
+    stored_config,
+    stored_plan,
+)
 
 _FOR_JUDGING = (
     *("judge", "judge.*", "llm@models.judge", "models.judge.*", "references", "prompts", "dry_run"),
@@ -38,7 +46,7 @@ def resume_runs(runs: Sequence[RunFolder], overrides: Sequence[str], retry_faile
 
 
 def rerun(first: RunFolder, overrides: Sequence[str], out: Path | None) -> int:
-    manifest = _finished(first)
+    manifest = finished_manifest(first)
     config = _for_new_run(first, overrides, OPERATIONAL + MOVED_CODE)
     plan = stored_plan(first, config)
     plan.attempts.update(journal.attempts(first))
@@ -61,7 +69,7 @@ def rerun(first: RunFolder, overrides: Sequence[str], out: Path | None) -> int:
 
 def judge_again(run: RunFolder, overrides: Sequence[str], out: Path | None) -> int:
     """The new verdicts go to a new run, so the earlier ones and their `results_digest` stand."""
-    manifest = _finished(run)
+    manifest = finished_manifest(run)
     if manifest["protocol"] == REFERENCE:
         raise UserError(
             "a construction run's S decided which traces it kept, so it can't be judged again. Give a held-out run."
@@ -80,13 +88,6 @@ def judge_again(run: RunFolder, overrides: Sequence[str], out: Path | None) -> i
     code = print_ending(ending)
     tell(f"The earlier verdicts stay in {shown(run.path)}.")
     return code
-
-
-def _finished(run: RunFolder) -> dict[str, Any]:
-    manifest = run.manifest()
-    if manifest["status"] != "finished":
-        raise UserError(f"this run is {manifest['status']}. Finish it first: tfrbench resume {shown(run.path)}")
-    return manifest
 
 
 def _for_new_run(run: RunFolder, overrides: Sequence[str], allowed: Sequence[str]) -> Config:

@@ -1,6 +1,5 @@
 """`tfrbench audit`: experiments on a finished held-out run's forecaster and judge."""
 
-import hashlib
 import random
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,8 +32,9 @@ from .config import Config
 from .console import shown
 from .job import publish
 from .judges import make_grader
+from .manifest import file_hash
 from .plan import Plan, make_plan
-from .stored import OPERATIONAL, same_inputs, stored_config
+from .stored import OPERATIONAL, finished_manifest, same_inputs, stored_config
 
 _PLANTED_WINDOWS = 12  # each takes six verdicts, and an LLM's are paid for
 _STYLES = {"passed": "green", "failed": "bold red", "not_applicable": "dim"}
@@ -81,12 +81,11 @@ def _checked_plan(run: RunFolder, overrides: Sequence[str]) -> Plan:
         raise UserError(
             f"this is a run of {manifest['protocol']}, which saw outcomes by design. Audit a run of protocol=heldout."
         )
-    if manifest["status"] != "finished":
-        raise UserError(f"this run is {manifest['status']}. Finish it first: tfrbench resume {shown(run.path)}")
+    finished_manifest(run)
     allowed = [key for key in OPERATIONAL if key not in ("cache.*", "workers", "tracking.*")] + ["tracking.uri"]
     config = settled(stored_config(run, overrides, allowed)).changed({"cache.mode": "none"})
     for file, then in manifest["source_hashes"].items():
-        if not Path(file).is_file() or hashlib.sha256(Path(file).read_bytes()).hexdigest() != then:
+        if not Path(file).is_file() or file_hash(Path(file)) != then:
             raise UserError(
                 f"{file} has changed or gone since this run, so an audit would test another forecaster. "
                 "Restore it, or start a new run."

@@ -84,7 +84,7 @@ def source_hashes(config: Config) -> dict[str, str]:
     """Of the user's functions, once loaded, and prompts."""
     files = own_files()
     files += sorted(Path(config.prompts).glob("*.j2")) if config.prompts else []
-    return {str(file): _hash(file) for file in files if file.is_file()}
+    return {str(file): file_hash(file) for file in files if file.is_file()}
 
 
 def input_hashes(config: Config) -> dict[str, str]:
@@ -94,7 +94,7 @@ def input_hashes(config: Config) -> dict[str, str]:
         "events.file.path": config.events.file.path if config.events.file else None,
         "forecaster.path": config.forecaster.path if uses_predictions else None,
     }
-    hashes = {key: _hash(Path(path)) for key, path in paths.items() if path and Path(path).exists()}
+    hashes = {key: file_hash(Path(path)) for key, path in paths.items() if path and Path(path).exists()}
     if config.references:
         hashes["references"] = str(RunFolder.open(config.references).manifest()["results_digest"])
     return hashes
@@ -116,8 +116,8 @@ def _selection(config: Config) -> str | None:
     return Path(config.callbacks.select).name if config.callbacks.select else config.selection.name
 
 
-def _hash(file: Path) -> str:
+def file_hash(file: Path) -> str:
     if file.is_dir():  # of predictions, with a file for each dataset
-        return hashlib.sha256("".join(map(_hash, sorted(file.glob("*.json")))).encode()).hexdigest()
+        return hashlib.sha256("".join(map(file_hash, sorted(file.glob("*.json")))).encode()).hexdigest()
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()

@@ -1,12 +1,13 @@
 """Windows and models for the analyst's tests."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
-from tfrbench.analyst import roles
+from tfrbench import analyst_models
 from tfrbench.events.calendar import SOURCE_URL
 from tfrbench.judging.claims import consistency
 from tfrbench.protocol import (
@@ -14,7 +15,6 @@ from tfrbench.protocol import (
     Event,
     ForecastView,
     OutcomeEvaluator,
-    ReferenceModels,
     build_reference,
     selection_policy,
 )
@@ -56,17 +56,8 @@ def event(text, day, days=None, holiday=False):
 
 
 def construct(view, outcome, verifier=consistency, **options):
-    models = ReferenceModels(
-        search=lambda request: view.description.events,
-        hypotheses=roles.hypotheses,
-        verify_assumptions=roles.verify_assumptions,
-        reason=roles.reason,
-        forecast=roles.forecast,
-        consistency=verifier,
-        diagnose=roles.diagnose,
-        summarize=roles.summarize,
-        select=selection_policy("mase_then_s"),
-    )
+    stock = analyst_models(selection_policy("mase_then_s"))
+    models = replace(stock, search=lambda request: view.description.events, consistency=verifier)
     return build_reference(view, OutcomeEvaluator(view.history, outcome, 1, "paper"), models, **options)
 
 
