@@ -18,7 +18,6 @@ from .stored import (
     MOVED_CODE,
     OPERATIONAL,
     by_file_name,
-    finished_manifest,
     plan_from_forecasts,
     stored_config,
     stored_plan,
@@ -46,7 +45,7 @@ def resume_runs(runs: Sequence[RunFolder], overrides: Sequence[str], retry_faile
 
 
 def rerun(first: RunFolder, overrides: Sequence[str], out: Path | None) -> int:
-    manifest = finished_manifest(first)
+    manifest = first.finished_manifest()
     config = _for_new_run(first, overrides, OPERATIONAL + MOVED_CODE)
     plan = stored_plan(first, config)
     plan.attempts.update(journal.attempts(first))
@@ -69,7 +68,7 @@ def rerun(first: RunFolder, overrides: Sequence[str], out: Path | None) -> int:
 
 def judge_again(run: RunFolder, overrides: Sequence[str], out: Path | None) -> int:
     """The new verdicts go to a new run, so the earlier ones and their `results_digest` stand."""
-    manifest = finished_manifest(run)
+    manifest = run.finished_manifest()
     if manifest["protocol"] == REFERENCE:
         raise UserError(
             "a construction run's S decided which traces it kept, so it can't be judged again. Give a held-out run."

@@ -34,7 +34,7 @@ from .job import publish
 from .judges import make_grader
 from .manifest import file_hash
 from .plan import Plan, make_plan
-from .stored import OPERATIONAL, finished_manifest, same_inputs, stored_config
+from .stored import OPERATIONAL, same_inputs, stored_config
 
 _PLANTED_WINDOWS = 12  # each takes six verdicts, and an LLM's are paid for
 _STYLES = {"passed": "green", "failed": "bold red", "not_applicable": "dim"}
@@ -81,7 +81,7 @@ def _checked_plan(run: RunFolder, overrides: Sequence[str]) -> Plan:
         raise UserError(
             f"this is a run of {manifest['protocol']}, which saw outcomes by design. Audit a run of protocol=heldout."
         )
-    finished_manifest(run)
+    run.finished_manifest()
     allowed = [key for key in OPERATIONAL if key not in ("cache.*", "workers", "tracking.*")] + ["tracking.uri"]
     config = settled(stored_config(run, overrides, allowed)).changed({"cache.mode": "none"})
     for file, then in manifest["source_hashes"].items():

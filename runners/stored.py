@@ -13,7 +13,6 @@ from tfrbench.runs.stored_data import fingerprint, stored_window
 from tfrbench.settings import leaves
 
 from .config import Config
-from .console import shown
 from .manifest import input_hashes, source_hashes, versions
 from .overrides import composed, is_choice, key_of, parsed
 from .plan import Plan, make_plan
@@ -27,13 +26,6 @@ OPERATIONAL = (
     *(f"{model}.{key}" for model in ("llm", "models.*") for key in _OF_A_MODEL),
 )
 MOVED_CODE = ("forecaster.function", "callbacks.*", "prompts")
-
-
-def finished_manifest(run: RunFolder) -> dict[str, Any]:
-    manifest = run.manifest()
-    if manifest["status"] != "finished":
-        raise UserError(f"this run is {manifest['status']}. Finish it first: tfrbench resume {shown(run.path)}")
-    return manifest
 
 
 def stored_config(run: RunFolder, overrides: Sequence[str] = (), allowed: Sequence[str] = OPERATIONAL) -> Config:

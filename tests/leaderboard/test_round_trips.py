@@ -90,6 +90,12 @@ def test_when_a_run_is_not_heldout_then_it_is_not_submitted(runs, capsys, label)
     assert "not held-out" in refusal(runs, capsys)
 
 
+def test_when_a_run_is_unfinished_then_it_is_not_submitted(runs, capsys):
+    run = RunFolder.open(runs[3])
+    run.update_manifest(status="interrupted")
+    assert f"tfrbench resume {run.path}" in refusal(runs, capsys)
+
+
 def test_when_a_dataset_is_missing_short_or_has_a_failed_window_then_each_fault_is_named(runs, sweep, capsys):
     official = ["dataset=official", f"dataset.path={sweep / 'files'}"]
     Path("mine.json").write_text(json.dumps([{"id": "amazon_0", "Prediction": [1, 1]}]))

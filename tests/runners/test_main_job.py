@@ -214,6 +214,11 @@ class TestAssisted:
         references = cli.run("limit=1")
         assert "protocol=assisted" in cli.refusal(HELDOUT, f"references={references.path}")
 
+    def test_unfinished_references_are_refused(self, cli):
+        references = cli.run("limit=1")
+        references.update_manifest(status="interrupted")
+        assert f"tfrbench resume {references.path}" in cli.refusal("protocol=assisted", f"references={references.path}")
+
     def test_references_of_other_windows_or_of_another_protocol_are_refused(self, cli):
         references, held_out = cli.run("limit=1"), cli.run(HELDOUT, "limit=1")
         assert "another context" in cli.refusal(

@@ -49,8 +49,7 @@ def _by_dataset(runs: Sequence[RunFolder]) -> dict[str, RunFolder]:
                 f"{run.path} is labelled {manifest.get('protocol')}, so its forecasts are not held-out. "
                 "Only runs of protocol=heldout can be submitted."
             )
-        if manifest.get("status") != "finished":
-            raise UserError(f"{run.path} is {manifest.get('status')}, not finished. Finish it with tfrbench resume.")
+        run.finished_manifest()
         dataset = manifest.get("dataset")
         if run.config().get("dataset", {}).get("source") != "official" or dataset not in OFFICIAL:
             raise UserError(

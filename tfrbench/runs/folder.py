@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -58,6 +59,14 @@ class RunFolder:
 
     def manifest(self) -> dict[str, Any]:
         return self._read_object(MANIFEST)
+
+    def finished_manifest(self) -> dict[str, Any]:
+        """The manifest, for work that needs all of the run's windows."""
+        manifest = self.manifest()
+        if (status := manifest.get("status")) != "finished":
+            mend = f"tfrbench resume {shlex.quote(str(self.path))}"
+            raise UserError(f"{self.path} is {status}, not finished. Finish it first: {mend}")
+        return manifest
 
     def sweep_folder(self) -> Path | None:
         relative = self.manifest().get("sweep_folder")

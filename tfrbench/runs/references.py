@@ -17,8 +17,7 @@ def accepted_references(folder: str | None, windows: Sequence[Window]) -> dict[s
     manifest = run.manifest()
     if manifest["protocol"] != REFERENCE:
         raise UserError(f"references={folder} is a run of {manifest['protocol']}. Give a run of protocol=reference.")
-    if manifest["status"] != "finished":
-        raise UserError(f"references={folder} is {manifest['status']}. Finish it first: tfrbench resume {folder}")
+    run.finished_manifest()
     wanted, series = {window.id: window for window in windows}, run.series()
     summaries: dict[str, str | None] = {}
     for record in run.records():
