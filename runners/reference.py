@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tfrbench import fixture
-from tfrbench.analyst import roles as analyst
+from tfrbench.analyst.models import analyst_roles
 from tfrbench.data.series import Window
 from tfrbench.errors import UserError
 from tfrbench.forecasters.custom import load_function
@@ -17,7 +17,6 @@ from tfrbench.protocol import (
     ForecastView,
     ReferenceModels,
     Rejected,
-    SearchRequest,
     build_reference,
     selection_policy,
 )
@@ -95,12 +94,8 @@ class ReferenceRunner:
         elif family == "fixture":
             callback = getattr(fixture, role)
         else:
-            apart: dict[str, Callable[..., Any]] = {"search": self._search, "consistency": consistency}
-            callback = apart.get(role) or getattr(analyst, role)
+            callback = analyst_roles(lambda request: self._find_events(request.view, ()))[role]
         return callback
-
-    def _search(self, request: SearchRequest) -> Sequence[Event]:
-        return self._find_events(request.view, ())
 
     def _find_events(self, view: ForecastView, queries: Sequence[str]) -> Sequence[Event]:
         return self._sources.find(view, queries, self._own_events[view.description.series])
