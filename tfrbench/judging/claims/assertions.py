@@ -230,7 +230,7 @@ def _direction(statement: Statement, change: Token) -> Direction:
         return direction
     if fate.value != "reverse" or statement.negated or change.tag != "move":
         return ""
-    if change is not statement.topic:  # "reverses and falls", but not "reverses the rise"
+    if change in clause.tokens:  # "reverses and falls", but not "reverses the rise"
         start, stop = clause.tokens.index(fate), clause.tokens.index(change)
         if start < stop and not any(t.tag in ("article", "this", "of", "past") for t in clause.tokens[start:stop]):
             return direction
