@@ -22,7 +22,7 @@ def make_judge(config: Config, session: Session | None) -> Judge | None:
     if config.judge.name == "none":
         return None
     if not config.judge.uses_llm:
-        return _by_rules
+        return _by_tagger
     assert session is not None
     if config.judge.name == "claims":
         return lambda view, forecast, outcome, reference: judge_extracted(session, view, forecast, outcome)
@@ -30,8 +30,8 @@ def make_judge(config: Config, session: Session | None) -> Judge | None:
     return lambda view, forecast, outcome, reference: rubric.judge(view, forecast, reference)
 
 
-def _by_rules(view: ForecastView, forecast: Array, outcome: Array | None, reference: str | None) -> JudgeRecord:
-    """The rules meet text of any kind. A fault of theirs must not cost the forecast, or stop the run at this window."""
+def _by_tagger(view: ForecastView, forecast: Array, outcome: Array | None, reference: str | None) -> JudgeRecord:
+    """The judge meets text of any kind. A fault in it must not cost the forecast, or stop the run at this window."""
     try:
         return judge_claims(view, forecast, outcome)
     except Exception as error:

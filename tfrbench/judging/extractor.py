@@ -11,9 +11,12 @@ from ..llm.session import Session
 from ..protocol import Array, ForecastView
 from ..runs.records import JudgeRecord
 from .claims import Claim, judge_claims
-from .claims.claim import Baseline, Direction, Kind, Phase, Statistic, Strength
+from .claims.claim import Baseline, Direction, Phase, Strength
 
 _BREAK = re.compile(r"[\r\n]+|(?<=[.!?])\s+(?=[A-Z*\"(])")
+# The kinds and statistics that the prompt explains.
+_Kind = Literal["trend", "contrast", "event", "extreme", "level", "cycle", "relation"]
+_Statistic = Literal["typical", "mean", "start", "end", "max", "min", "all", "some", "total"]
 _Number = Annotated[float, Field(allow_inf_nan=False)] | None
 
 
@@ -69,7 +72,7 @@ def _schema(sentences: int, horizon: int, channels: tuple[str, ...]) -> type[Bas
     channel = Literal[("", *channels)]  # type: ignore[valid-type]
     fields: dict[str, Any] = {
         "sentence": Annotated[int, Field(ge=1, le=sentences)],
-        "kind": Kind,
+        "kind": _Kind,
         "channel": channel,
         "direction": Direction,
         "steps": list[span],
@@ -78,7 +81,7 @@ def _schema(sentences: int, horizon: int, channels: tuple[str, ...]) -> type[Bas
         "high": _Number,
         "percent": bool,
         "period": Annotated[int, Field(ge=0)],
-        "statistic": Statistic,
+        "statistic": _Statistic,
         "baseline": Baseline,
         "strength": Strength,
         "phase": Phase,

@@ -9,7 +9,7 @@ from ..settings import Settings
 
 class JudgeSettings(Settings):
     name: Literal["claims", "llm", "none"] = "claims"
-    extractor: Literal["rules", "llm"] = "rules"  # who finds the claims; arithmetic always checks them
+    extractor: Literal["rules", "llm"] = "rules"  # who finds the claims: the built-in reader, or a model
     repeats: int = Field(3, ge=1, le=20)  # verdicts per window from `judge=llm`
 
     @property

@@ -91,8 +91,8 @@ def test_when_the_forecast_is_malformed_then_the_error_says_how(forecast, messag
         judge_claims(view("shop", "Sales will rise."), forecast, None)
 
 
-def test_when_the_development_corpus_is_judged_then_the_rules_still_read_it():
-    """A guard against regressions. The rules were tuned on these traces, so this is no measure of accuracy."""
+def test_when_the_development_corpus_is_judged_then_it_is_still_read():
+    """A guard against regressions. The judge was tuned on these traces, so this is no measure of accuracy."""
     for name, (count, total) in rates(DEVELOPMENT).items():
         assert count >= 0.95 * total > 0, name
 

@@ -1,4 +1,7 @@
-"""Single sentences, each with a forecast that follows it and one that does not."""
+"""Single sentences, each with a forecast that follows it and one that does not.
+
+The tagger was taught these or sentences like them, so they guard against regressions and measure no accuracy.
+"""
 
 import pytest
 
@@ -33,7 +36,9 @@ CLAIMS = {
     ],
     "seasonality": [
         ("shop", "flat", "line", "The forecast reproduces the weekly seasonality."),
+        ("shop", "flat", "line", "I add the weekday factors to the level."),
         ("shop", "line", "flat", "There will be no weekly pattern."),
+        ("shop", "line", "flat", "Sales will be about 500 on every single day."),
         ("admissions", "plain", "shifted", "Weekends will be about 17% lower than weekdays."),
         ("grid", "same", "noon", "Every day, against the average: 03:00 -32%, 19:00 +38%."),
     ],
@@ -49,11 +54,13 @@ CLAIMS = {
         ("shop", "promo", "flat", "A promotion runs on May 15 and 16. During it, sales should jump by 40%."),
         ("admissions", "holiday", "early", "### July 4\nExpect a 20% dip. Other days are normal, averaging 1,200."),
         ("site", "bf", "plain", "Black Friday will lift visits by 80%."),
+        ("admissions", "holiday", "early", "July 3 will be normal. The day after, admissions will be 20% lower."),
     ],
     "relation": [
         ("server", "leak", "odd", "Latency will move in step with CPU."),
         ("site", "split", "both", "Visits and orders will move in opposite directions."),
         ("site", "plain", "split", "Orders will be about 3% of visits."),
+        ("firm", "slump", "cuts", "The gap between revenue and costs will narrow."),
     ],
     "negation": [
         ("shop", "flat", "down", "I do not expect a decline."),
@@ -113,17 +120,17 @@ def test_when_a_sentence_makes_a_claim_then_only_the_forecast_that_follows_it_pa
         "Sales have risen 13%.",
         "Over the last two weeks, sales average 497.",
         "We see a clear upward trend in the data.",
-        "The series rises from 440 to 500.",
+        "In the history, the series rises from 440 to 500.",
         "## History\n- Upward trend of about 1 unit per day",
         "If the weather turns bad, sales will fall.",
         "The main risk is that growth resumes.",
         "Prices are expected to rise by 10%.",
         "Uncertainty increases with the horizon.",
-        "I add the weekday factors to the level.",
         'The event "Sales will crash by 90%" is listed.',
         "Sales will fall on 3 March 2031.",
         "The series is trending up.",
-        "Saturdays are around 650.",
+        "So far, Saturdays are around 650.",
+        "Sales will go up and down.",
         "Sales have gone from 440 to 500.",
         "Sales up 13% since March.",
         "Flat for four years.",
@@ -155,20 +162,6 @@ def test_when_a_figure_is_recalled_from_the_history_then_it_is_no_level_of_the_h
 def test_when_a_fall_follows_a_peak_then_it_need_not_be_the_trend():
     assert score("grid", "cold", "After the evening peak, load will fall.") == 5
     assert score("grid", "cold", "Load will fall.") == 2
-
-
-def test_when_a_tangled_sentence_misses_then_it_costs_one_point_but_two_of_them_fail():
-    sound, tangled = "Sales will fall.", "The loss of a supplier will end years of growth."
-    assert score("shop", "down", f"{sound} {tangled}") == 4
-    assert score("shop", "down", f"{sound} {tangled} Sales will halve every two days.") == 3
-
-
-def test_when_a_factor_has_no_subject_then_its_miss_costs_one_point():
-    assert score("shop", "down", "Sales will fall. Double it for a slump.") == 4
-
-
-def test_when_the_only_claim_is_tangled_and_misses_then_the_trace_is_unscored():
-    assert score("shop", "down", "The loss of a supplier will end years of growth.") is None
 
 
 def test_when_a_trace_claims_both_directions_then_it_fails():

@@ -1,4 +1,4 @@
-"""`judge=claims`: take checkable claims from a trace by rules, and check them by arithmetic."""
+"""`judge=claims`: take checkable claims from a trace, and check them by arithmetic."""
 
 from .claim import Claim
 from .extraction import extract_claims

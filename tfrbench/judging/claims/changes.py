@@ -3,34 +3,68 @@
 from operator import itemgetter
 
 from .claim import Claim
-from .path import Path, mean
-from .readings import Reading, contrast_readings, event_readings, leg_readings, median_change, trend_readings
-from .verdict import Miss, Verdict
+from .path import Path, mean, runs
+from .readings import (
+    Reading,
+    contrast_readings,
+    event_readings,
+    leg_readings,
+    median_change,
+    shift_readings,
+    trend_readings,
+)
+from .verdict import Miss, Verdict, shown
 
 
 def check_change(claim: Claim, path: Path) -> Verdict:
     indices = [step - 1 for step in claim.steps]
     if claim.kind == "trend" and claim.direction == "flat":
         return _flat(claim, path, indices)
-    if claim.direction == "same":
+    if claim.direction == "same" or (claim.kind == "shift" and claim.direction == "flat"):
         return _same(claim, path, indices)
     if claim.kind == "trend":
         readings = list(leg_readings(claim, path, indices) if indices else trend_readings(claim, path))
+    elif claim.kind == "shift":
+        readings = list(shift_readings(claim, path, indices))
     elif claim.kind == "contrast":
         readings = list(contrast_readings(claim, path, indices))
     else:
         readings = list(event_readings(claim, path, indices))
+    if claim.direction == "flat" and claim.negated:
+        return _within(claim, max(readings, key=lambda reading: abs(reading.change)), path.past.noise)
     if claim.direction == "flat":
         least = min(readings, key=lambda reading: abs(reading.change))
-        return _within(claim, least, max(0.05 * abs(least.base), path.past.noise))
+        return _within(claim, least, max(0.07 * abs(least.base), 1.3 * path.past.noise))
     return _directed(claim, path, readings)
+
+
+def check_pace(claim: Claim, path: Path) -> Verdict | None:
+    past, level = path.past, path.level
+    if len(level) < 4:
+        return None
+    third = len(level) // 3
+    early, late = (level[third] - level[0]) / third, (level[-1] - level[-1 - third]) / third
+    lag = min(max(past.season, 4), len(past.values) - past.season)
+    before = (past.recent - mean(past.values[-lag - past.season : -lag])) / lag if lag > 0 else early
+    steepest = max(abs(b - a) for a, b in zip(level, level[third:], strict=False)) / third
+    evidence = (
+        f"it moves by {shown(early)} a step at first and {shown(late)} at last, and the history by {shown(before)}"
+    )
+    if claim.direction == "down":
+        holds = abs(late) < 0.9 * steepest or (abs(late) < 0.9 * abs(before) and abs(late) < 1.5 * abs(early))
+    else:
+        holds = steepest > 1.1 * abs(early) or (abs(late) > 0.8 * abs(before) and abs(late) > 0.7 * abs(early))
+    return Verdict(Miss.NONE if holds or claim.negated else Miss.CLEAR, evidence, claim.negated)
 
 
 def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
     sign = 1 if claim.direction == "up" else -1
     main, band = readings[0], _flat_band(path)
     if claim.negated:
-        main = main if claim.steps or claim.phase or claim.kind == "event" else median_change(path)
+        if claim.kind != "trend":
+            main = min(readings, key=lambda reading: sign * reading.change)
+        elif not (claim.steps or claim.phase):
+            main = median_change(path)
         moved = sign * main.change / max(main.floor, band) / (3 if claim.strength == "sharp" else 1)
         return Verdict(Miss((moved > 1) + (moved > 1.5)), str(main), claim.strength == "sharp")
     whole = claim.kind == "trend" and not (claim.steps or claim.phase) and claim.baseline == "recent"
@@ -56,7 +90,7 @@ def _jump(claim: Claim, path: Path, sign: int) -> Verdict | None:
 
 def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Verdict:
     past, main = path.past, readings[0]
-    visible = min(0.002 * past.size, 0.05 * past.noise)
+    visible = max(min(0.002 * past.size, 0.05 * past.noise), 0.02 * (max(path.level) - min(path.level)))
     agreeing = [reading for reading in readings if sign * reading.change > max(reading.floor, visible)]
     if not agreeing:
         if sign * main.change > visible and (claim.strength == "slight" or sign * main.change > main.floor / 2):
@@ -67,15 +101,20 @@ def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Ve
         return Verdict(Miss.GROSS if opposite else Miss.CLEAR, str(main))
     sizes = [abs(reading.change) for reading in agreeing]
     too_small = claim.strength == "sharp" and max(sizes) < min(0.04 * past.size, past.spread)
-    too_large = claim.strength == "slight" and not claim.phase and min(sizes) > max(0.25 * past.size, past.spread)
+    too_large = (
+        claim.strength == "slight"
+        and not claim.phase
+        and all(abs(r.change) > max(0.3 * abs(r.base), 0.25 * past.size, past.spread) for r in agreeing)
+    )
     undated = claim.kind == "event" and not claim.steps
-    return Verdict(Miss.CLEAR if too_small or too_large else Miss.NONE, str(agreeing[0]), undated)
+    misjudged = Miss.NEAR if claim.kind == "trend" and claim.steps else Miss.CLEAR  # "the steepest part" is relative
+    return Verdict(misjudged if too_small or too_large else Miss.NONE, str(agreeing[0]), undated)
 
 
 def _sized(claim: Claim, reading: Reading, sign: int, path: Path) -> tuple[Miss, float]:
     """How far a reading is from the claimed size, and by what factor."""
     change, slack = sign * reading.change, min(0.004 * path.past.size, 0.15 * path.past.noise)
-    if claim.kind != "trend":
+    if claim.kind in ("contrast", "event"):
         slack = max(slack, min(0.01 * path.past.size, path.past.noise), 0.04 * path.past.swing)
     if claim.period:
         change, slack = (amount * claim.period / reading.span for amount in (change, slack))
@@ -90,7 +129,7 @@ def _sized(claim: Claim, reading: Reading, sign: int, path: Path) -> tuple[Miss,
     if change <= 0:
         return Miss.NEAR if low - change < 2 * slack else Miss.GROSS, 1e9 - change
     factor = (low - slack) / change if change < low else change / (high + slack)
-    return Miss((factor > 1.3) + (factor > 1.55) + (factor > 3)), factor
+    return Miss((factor > 1.3) + (factor > 1.45) + (factor > 3)), factor
 
 
 def _flat_band(path: Path) -> float:
@@ -102,12 +141,18 @@ def _within(claim: Claim, reading: Reading, band: float) -> Verdict:
     moved = abs(reading.change) / band
     if claim.negated:
         return Verdict(Miss.NONE if moved > 0.2 else Miss.CLEAR, str(reading), trivial=True)
-    return Verdict(Miss((moved > 1) + (moved > 1.4) + (moved > 3)), str(reading))
+    return Verdict(Miss((moved > 1) + (moved > 1.6) + (moved > 3)), str(reading))
 
 
 def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     level = path.level
-    if indices:
+    if len(parts := runs(indices)) > 1:
+        readings = [
+            Reading("the end of each stretch and its start", *(path.at([part[at] for part in parts]) for at in (0, -1)))
+        ]
+        readings.append(Reading("the last stretch and the first", path.at(parts[0]), path.at(parts[-1])))
+    elif indices:
+        indices = indices[len(indices) // 2 :] if claim.phase == "then" and len(indices) > 3 else indices
         width = path.width if len(indices) >= 2 * path.width else max(1, len(indices) // 4)
         ends = [mean([path.adjusted[index] for index in part]) for part in (indices[:width], indices[-width:])]
         readings = [Reading("the end of those steps and their start", *ends)]
@@ -115,9 +160,9 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
             Reading("the last of those steps and the first", path.values[indices[0]], path.values[indices[-1]])
         )
     elif claim.phase:
-        third = max(1, len(level) // 3) if len(level) > 1 else 0
-        start, stop = (0, third) if claim.phase == "first" else (-1 - third, -1)
-        readings = [Reading(f"the {'first' if claim.phase == 'first' else 'last'} third", level[start], level[stop])]
+        part = max(1, len(level) // 4) if len(level) > 1 else 0
+        starts = range(1) if claim.phase == "first" else range(min(part, len(level) - part - 1), len(level) - part)
+        readings = [Reading("the ends of the flattest stretch", level[at], level[at + part]) for at in starts]
     else:
         readings = [Reading("the level at the end and at the start", level[0], level[-1])]
         readings.append(median_change(path))
@@ -129,10 +174,12 @@ def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     past, indices = path.past, indices or list(range(path.horizon))
     value, before = path.at(indices), mean([past.values[index % past.season - past.season] for index in indices])
     readings = [Reading("the mean and that of the same steps in the last cycle", before, value)]
+    readings += shift_readings(claim, path, indices)
     if claim.baseline != "cycle":
         readings.append(Reading("the mean and the last three cycles'", mean(past.values[-3 * past.season :]), value))
-    if claim.baseline == "history" or abs(past.mean - past.recent) < past.noise:
+    if claim.baseline == "history" or (claim.baseline == "recent" and abs(past.mean - past.recent) < past.noise):
         readings.append(Reading("the mean and the history's", past.mean, value))
     if claim.baseline == "history":
         readings.append(Reading("the level at the end and the history's mean", past.mean, path.level[-1]))
-    return _within(claim, min(readings, key=lambda reading: abs(reading.change)), 1.5 * _flat_band(path))
+    least = min(readings, key=lambda reading: abs(reading.change))
+    return _within(claim, least, max(1.5 * _flat_band(path), 0.05 * min(abs(least.base), past.swing)))

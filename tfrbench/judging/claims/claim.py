@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-Kind: TypeAlias = Literal["trend", "contrast", "event", "extreme", "level", "cycle", "relation"]
+Kind: TypeAlias = Literal["trend", "contrast", "event", "extreme", "level", "cycle", "relation", "shift", "pace"]
 Direction: TypeAlias = Literal["up", "down", "flat", "same", "together", "opposite", ""]
-Statistic: TypeAlias = Literal["typical", "mean", "start", "end", "max", "min", "all", "some", "total"]
+Statistic: TypeAlias = Literal["typical", "mean", "start", "end", "max", "min", "all", "some", "total", "swing"]
 Baseline: TypeAlias = Literal["recent", "history", "cycle"]
 Strength: TypeAlias = Literal["slight", "sharp", ""]
 Phase: TypeAlias = Literal["first", "then", "any", ""]
@@ -20,11 +20,14 @@ class Claim:
             it was at the `baseline`.
         contrast: `steps` lie above (up) or below (down) the other steps, or `versus`, by `low` to `high`.
         event: `steps` lie above or below what they would be without the event, by `low` to `high`; flat is no effect.
+        shift: `steps` lie above (up), below (down) or at (flat) the `baseline`, by `low` to `high`.
+        pace: the rise or fall gets faster (up) or slower (down).
         extreme: the peak (up) or the trough (down) falls among `steps`.
         level: the `statistic` of `steps` is from `low` to `high`. With one of them None, the other is a bound.
-        cycle: the history's seasonal pattern of `period` steps goes on.
-        relation: `channel` moves together with or opposite to `other`, or lies above (up) or below (down) it. With no
-            direction, it is `low` to `high` percent of `other`.
+        cycle: the history's seasonal pattern of `period` steps goes on, or its swing grows (up) or shrinks (down).
+        relation: `channel` moves together with or opposite to `other`, or lies above (up), below (down) or near (flat)
+            it. With no direction, it is `low` to `high` percent of `other`. With the statistic `all`, that holds at
+            every step; with `swing`, the gap between them widens (up) or narrows (down).
 
     Attributes:
         sentence: The words that make the claim, copied from the trace.
@@ -37,13 +40,15 @@ class Claim:
         percent: Whether a size is in percent, rather than in the channel's units.
         period: For a trend, the number of steps that the size is a rate per (0: the size is the whole change). For a
             cycle, its length in steps (0: the series' season).
-        baseline: What a trend is measured from: the recent level, the history's mean, or one cycle earlier.
-        strength: A size given in words.
+        baseline: What a trend or a shift is measured from: the recent level, the history's mean, or one cycle earlier.
+        strength: A size given in words. For an extreme, slight is a lesser one and sharp the very top or bottom.
         phase: The leg of a path told without dates, as in "rises (first), then falls (then)"; any is either.
         negated: The trace denies this.
         hedged: The trace says only that it may be so.
-        doubtful: The sentence may have been misread, so a miss costs less.
-        alternatives: Other readings of the same words. The claim holds if any of them does.
+        alternatives: What else this reading leaves open, such as which Friday. It holds if any of them does.
+        chance: How likely it is that the sentence says this.
+        rivals: Less likely readings of the same words, each with its own chance.
+        repeated: The sentence came before. The claim can miss, but earns nothing by holding.
     """
 
     sentence: str
@@ -63,8 +68,10 @@ class Claim:
     other: str = ""
     negated: bool = False
     hedged: bool = False
-    doubtful: bool = False
     alternatives: tuple["Claim", ...] = ()
+    chance: float = 1
+    rivals: tuple["Claim", ...] = ()
+    repeated: bool = False
 
     def but(self, **changes: Any) -> "Claim":
         """A copy with other fields: `dataclasses.replace`, at a quarter of the cost."""

@@ -1,87 +1,109 @@
-"""Read a clause's figures as levels.
-
-A figure is held to the mean, the end or the like only where the words say so. Any other has only to occur somewhere on
-the path: a wrong guess at what it stands for would fail a sound trace.
-"""
+"""Check claims of a level, a range or a total."""
 
 from collections.abc import Iterator
 
-from .claim import Claim, Statistic
-from .clauses import PREDICATES
-from .figures import STATISTICS, Figure
-from .statement import Statement
+from .claim import Claim
+from .path import Path, mean, runs
+from .verdict import Miss, Verdict, shown
 
-_CUES = PREDICATES | {"about", "at", "to", "between", "statistic", "channel", "series", "per"}
-_NAMING = ("statistic", "extreme")
+_INFINITE = float("inf")
 
 
-def level_claims(statement: Statement, blank: Claim) -> Iterator[Claim]:
-    clause, steps = statement.clause, statement.place.steps
-    named = statement.extreme or next(
-        (t for t in statement.label[::-1] if t.tag in _NAMING or t.word in ("high", "low")), None
+def check_level(claim: Claim, path: Path) -> Verdict:
+    past = path.past
+    low, high = -_INFINITE if claim.low is None else claim.low, _INFINITE if claim.high is None else claim.high
+    figure = max(abs(end) for end in (low, high) if abs(end) < _INFINITE)
+    tolerance = max(min(0.04 * figure, 0.5 * past.spread), 0.1 * past.spread, min(_rounding(figure), past.spread))
+    tolerance = max(tolerance, min(0.04 * figure, 0.1 * abs(figure - abs(past.recent))))  # a far level is a rough one
+    if claim.statistic == "total":
+        tolerance = max(tolerance, 0.03 * figure)
+    elif claim.statistic == "all" and low == high:  # "about 480 every day"
+        tolerance *= 2
+    elif claim.low is None or claim.high is None:  # a bound is no estimate
+        tolerance /= 2
+    distance, evidence = min(
+        (max(low - least, most - high, 0), f"{what} is {shown(least)}" + (f" to {shown(most)}" if most > least else ""))
+        for what, least, most in _statistics(claim, path)
     )
-    for figure in statement.figures:
-        if figure.role in ("size", "ratio") or (statement.negated and figure.role not in ("up", "down")):
-            continue
-        low, high = figure.low, figure.high
-        statistic = figure.statistic or (STATISTICS.get(named.value) if named and not statement.listed else None)
-        if figure.role in ("up", "down"):
-            statistic = _bound(statement, figure, statistic)
-            low, high = (high, low) if statement.negated else (low, high)
-        elif figure.role == "from":
-            if steps or statement.phase == "then" or statement.eventful or statistic in ("max", "min"):
-                continue
-            statistic = "start"
-        elif statistic in (None, "typical") or (statement.listed and statistic != "mean"):
-            statistic = _unnamed(statement, figure, statistic is not None)
-        travels = figure.role == "to" and statement.figures[0].role == "from" and not statement.eventful
-        if travels and steps and not statement.place.relation:  # the time may be that of either figure
-            yield blank.but(kind="level", statistic="some", low=low, high=high)
-            continue
-        if statistic == "typical" and not steps and "hold" in clause.tags and figure.role == "level":
-            yield blank.but(kind="trend", direction="flat", phase=statement.phase)
-        if statistic:
-            yield blank.but(kind="level", statistic=statistic, low=low, high=high, steps=steps)
+    off = distance / tolerance
+    margin = past.spread / 2 + abs(past.recent - mean(past.values[: past.season]))
+    trivial = low <= min(past.values) - margin and high >= max(past.values) + margin
+    trivial |= high == _INFINITE and low <= 0 <= min(past.values)
+    trivial |= claim.statistic == "some" and low <= max(past.values) and high >= min(past.values) and not claim.steps
+    return Verdict(Miss((off > 1) + (off > 1.75) + (off > 4)), evidence, trivial)
 
 
-def _bound(statement: Statement, figure: Figure, statistic: Statistic | None) -> Statistic:
-    tags, change = statement.clause.tags, statement.change
-    if statement.negated:
-        return "all"
-    if statistic not in (None, "typical"):
-        return statistic or "typical"
-    each = any(token.word in ("each", "every", "both") for token in statement.clause.tokens) and "per" not in tags
-    if ("hold" in tags and not statement.phase) or (each and statement.place.steps):
-        return "all"
-    moving = (change is not None and change.tag != "rank") or "reach" in tags
-    return "some" if moving or statement.phase or statement.listed else "typical"
+def _rounding(figure: float) -> float:
+    """Half the last digit of a figure with at least two: 120 stands for 115 to 125. A lone 3 stands for 2.5 to 3.5."""
+    mantissa, exponent = f"{figure:.5e}".split("e")
+    digits = len(mantissa.replace(".", "").rstrip("0"))
+    return 0.5 * 10.0 ** (int(exponent) + 1 - max(digits, 2 if figure >= 10 else 1)) if figure else 0
 
 
-def _unnamed(statement: Statement, figure: Figure, is_level: bool) -> Statistic | None:
-    """What a figure stands for, with no word such as "average" or "peak" beside it."""
-    clause, where, change = statement.clause, statement.place, statement.change
-    moving = change is not None and change.tag != "rank"
-    if figure.role == "to" and not where.recurring and (not where.steps or where.relation == "span"):
-        if any(token.value == "end" for token in clause.tokens):
-            return "end"
-        if change is None or "reach" in clause.tags or (statement.eventful and change.tag != "jolt"):
-            return "end" if "flat" in clause.tags else "some"
-        if change.tag == "jolt" or statement.phase == "first":
-            return "max" if change.value == "up" else "min"
-        return "end"
-    if (flat := clause.first("flat")) and flat.value == "late" and not where.steps and statement.phase != "first":
-        return "end"
-    if statement.listed or (moving and where.relation == "span") or (not where.steps and statement.phase):
-        return "some"
-    if figure.low != figure.high and not clause.tags.isdisjoint(("hold", "between")):
-        return "all"
-    if where.steps:
-        return "typical"
-    framed = any(token.tag in ("channel", "series", "statistic", "future") for token in statement.label)
-    if clause.tags.isdisjoint(_CUES) and clause.tense != "future" and not framed:
-        return None  # a bare number
-    steady = not clause.tags.isdisjoint(("hold", "flat"))
-    if moving or (statement.eventful and not steady):
-        return "some"
-    stated = "future" in clause.tags or (clause.link in ("", "label") and bool(statement.label))
-    return "typical" if is_level or steady or (stated and "reach" not in clause.tags) else "some"
+def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
+    """What a level may stand for: a name, and the least and the greatest value that it covers."""
+    indices = [step - 1 for step in claim.steps] or list(range(path.horizon))
+    values = [path.values[index] for index in indices]
+    season, statistic = path.past.season, claim.statistic
+    width = min(season, len(values))
+    found: dict[str, float] = {}
+    if statistic == "all":
+        yield "the range", min(values), max(values)
+        inner = [path.values[index] for part in runs(indices) for index in part[1:-1]]
+        if claim.steps and 2 * len(inner) >= len(values):  # "until 14:00" may end at 13:00
+            yield "the range between the ends", min(inner), max(inner)
+        if claim.low is not None and claim.high is not None and 0 < claim.high - claim.low < 0.7 * path.past.swing:
+            levels = [path.adjusted[index] for index in indices] if claim.steps else path.level
+            yield "the level's range", min(levels), max(levels)
+            if claim.steps:
+                ordered, quarter = sorted(values), len(values) // 4
+                yield "the middle half", ordered[quarter], ordered[-1 - quarter]
+        return
+    if statistic == "some":
+        nearest = min(max(claim.low if claim.low is not None else claim.high or 0, min(values)), max(values))
+        yield f"it runs from {shown(min(values))} to {shown(max(values))}, so the nearest", nearest, nearest
+    if statistic in ("typical", "mean", "total"):
+        found["the mean"] = mean(values)
+    if statistic == "typical" or (statistic == "mean" and season == 1):
+        found["the median"] = sorted(values)[len(values) // 2]
+    summed = claim.low is not None and claim.high is not None and claim.low > 1.8 * max(path.past.values) > 0
+    if statistic == "total" or (summed and statistic not in ("max", "min")):
+        found |= {"the total": sum(values), "the first cycle's total": sum(values[:width])}
+        found |= {"the last cycle's total": sum(values[-width:])}
+    if statistic == "swing":
+        found = {
+            "the swing": max(values) - min(values),
+            "the last cycle's swing": max(values[-width:]) - min(values[-width:]),
+        }
+        found["half the swing"] = found["the swing"] / 2
+    if statistic == "start":
+        found |= {"the first value": values[0], "the first cycle's mean": mean(values[:width])}
+        found |= {"the value before": path.earlier(indices[0] - 1), "the recent level": path.past.recent}
+    if statistic == "end" or (statistic == "typical" and not claim.steps):
+        found |= {"the last cycle's mean": mean(values[-width:])}
+    if (
+        statistic == "end" and width >= 24 and path.past.swing > path.past.spread
+    ):  # "climbs to 65" may be said of each day
+        found |= {"the last cycle's peak": max(values[-width:]), "the last cycle's trough": min(values[-width:])}
+    if statistic == "end":
+        found |= {"the last value": values[-1]} | ({} if claim.steps else {"the last level": path.adjusted[-1]})
+    if statistic in ("max", "min"):
+        best = max if statistic == "max" else min
+        parts = [values[start : start + width] for start in range(0, len(values) - width + 1, width)]
+        if len(runs(indices)) > 1:
+            parts = [[path.values[index] for index in part] for part in runs(indices)]
+        found[f"the {statistic}imum"] = best(values)
+        if len(parts) > 1 and season > 1:
+            found |= {
+                f"the {name} cycle's {statistic}imum": best(parts[at]) for at, name in ((0, "first"), (-1, "last"))
+            }
+        if season > 1:
+            found[f"a cycle's usual {statistic}imum"] = sorted(best(part) for part in parts)[len(parts) // 2]
+        if season >= 24 and not claim.steps and claim.low == claim.high:  # a day may have two peaks
+            turns = [b for a, b, c in zip(values, values[1:], values[2:], strict=False) if b == best(a, b, c) != a]
+            target = claim.low or claim.high or 0
+            found["a lesser " + ("peak" if best is max else "trough")] = min(
+                turns or [best(values)], key=lambda v: abs(v - target)
+            )
+    for what, value in found.items():
+        yield what, value, value

@@ -1,4 +1,4 @@
-"""The words that the rules know, each with a tag and a value. They are listed in lexicon.txt."""
+"""Words and phrases, each with a tag and a value. They are listed in lexicon.txt."""
 
 import re
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ PHRASES = _entries()
 LONGEST = {words[0]: len(words) for words in sorted(PHRASES, key=len)}  # by first word
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-NUMBER_WORDS = {word: number for number, word in enumerate(_SMALL.split())}
+NUMBER_WORDS = {word: n for n, word in enumerate(f"{_SMALL} sixteen seventeen eighteen nineteen".split())}
 NUMBER_WORDS |= {
     "twenty": 20,
     "thirty": 30,
@@ -73,23 +73,50 @@ NUMBER_WORDS |= {
     "eighty": 80,
     "ninety": 90,
 }
-FRACTIONS = {"a third": 33.3, "a quarter": 25.0, "a fifth": 20.0, "a tenth": 10.0, "two thirds": 66.7}
 
 # Other names for the words in channels' names.
-SYNONYMS = (
-    ("memory", "mem", "ram"),
-    ("temperature", "temp"),
-    ("cpu", "processor"),
-    ("volume", "vol", "turnover"),
-    ("close", "closing"),
-    ("open", "opening"),
-    ("load", "demand", "consumption"),
-    ("visits", "visitors", "traffic", "sessions"),
-    ("requests", "traffic"),
-    ("influenza", "flu"),
-    ("sales", "units", "sold"),
-    ("orders", "purchases", "transactions", "bookings"),
-    ("costs", "expenses"),
-    ("latency", "response"),
-    ("precipitation", "precip", "rain", "rainfall"),
-)
+SYNONYMS = [
+    group.split()
+    for group in (
+        "memory mem ram",
+        "temperature temp tmax tmin",
+        "cpu processor",
+        "volume vol turnover",
+        "close closing",
+        "open opening",
+        "load demand consumption",
+        "visits visitors traffic sessions",
+        "requests traffic rps qps",
+        "influenza flu",
+        "sales units sold volume",
+        "orders purchases transactions bookings",
+        "costs expenses spending opex outlays expenditure",
+        "latency response ms",
+        "precipitation precip rain rainfall",
+        "flow discharge river",
+        "solar pv",
+        "power output generation",
+        "passengers pax riders ridership",
+        "revenue takings",
+        "price px",
+        "inflation cpi",
+        "unemployment jobless",
+        "calls offered",
+        "wait waiting",
+        "agents staff headcount",
+        "humidity rh",
+        "online web",
+        "petrol gasoline unleaded",
+        "children kids paediatric pediatric",
+        "mobile phones",
+        "phone calls",
+        "refunds returns",
+        "electric ev evs",
+        "inventory stocks stockpiles",
+        "errors errs failures",
+        "signups registrations",
+        "ozone o3",
+        "max highs",
+        "min lows",
+    )
+]

@@ -13,6 +13,10 @@ def mean(values: Sequence[float]) -> float:
     return sum(values) / len(values)
 
 
+def median(values: Sequence[float]) -> float:
+    return sorted(values)[len(values) // 2]
+
+
 class Past:
     """The history's scales. Tolerances come from here alone, so a forecast can't widen them."""
 
@@ -43,6 +47,19 @@ class Past:
     def pattern(self) -> list[float]:
         """The season's usual departures from the level, from the horizon's first step on."""
         return profile(self.array[-min(len(self.values) // self.season, 6) * self.season :], self.season)
+
+    @cached_property
+    def trends(self) -> list[bool]:
+        """Whether it rose, lately and in all. A move that the noise could explain is left out."""
+        values, season, longest = self.values, self.season, len(self.values) - self.season
+        lags = [lag for lag in (max(season, 3), max(2 * season, 10), longest) if 0 < lag <= longest]
+        moves = [self.recent - mean(values[-lag - season : -lag]) for lag in lags]
+        return list(dict.fromkeys(move > 0 for move in moves if abs(move) > self.noise / season**0.5))
+
+    @cached_property
+    def greatest(self) -> float:
+        """The greatest magnitude."""
+        return max(max(self.values), -min(self.values), 1e-12)
 
     @cached_property
     def swing(self) -> float:
@@ -129,24 +146,31 @@ class Path:
         values: list[float] = scaled.tolist()
         return values
 
-    def normal(self, indices: Sequence[int]) -> list[float]:
-        """Estimates of what these steps would average without an event: from other cycles, and from their sides."""
-        season, inside = self.past.season, set(indices)
-        found = []
+    def normal(self, indices: Sequence[int]) -> dict[str, float]:
+        """Estimates of what these steps would average without an event, by their source, the best first."""
+        past, season, inside = self.past, self.past.season, set(indices)
+        found = {}
         if season > 1:
-            found.append(mean([self._usual(index, season, inside) for index in indices]))
-            if season == 24 and self.horizon + len(self.past.values) > 168:
-                found.append(mean([self._usual(index, 168, inside) for index in indices]))
-        if slots := self.past.slots:
+            found["the nearest cycles"] = mean([self._usual(index, season, inside) for index in indices])
+            if season == 24 and self.horizon + len(past.values) > 168:
+                found["the nearest weeks"] = mean([self._usual(index, 168, inside) for index in indices])
+        if slots := past.slots:
             others = [step for step in range(self.horizon) if step not in inside and slots[step] == slots[indices[0]]]
             if others and len(indices) == 1:
-                found.append(self.at(sorted(others, key=lambda step: abs(step - indices[0]))[:2]))
+                found["the same weekday"] = self.at(sorted(others, key=lambda step: abs(step - indices[0]))[:2])
         sides = [side for index in indices for side in (index - 1, index + 1, index - 2, index + 2)]
         sides = [side for side in set(sides) - inside if 0 <= side < self.horizon]
-        if sides:
+        if sides and (season == 1 or len(indices) == 1 or self.horizon < 2 * season):
             usual = self.at(indices) - mean([self.adjusted[index] for index in indices])
-            found.append(mean([self.adjusted[side] for side in sides]) + usual)
-        return found or [self.past.recent]
+            found["their neighbours"] = mean([self.adjusted[side] for side in sides]) + usual
+        if season > 1 and self.horizon >= 3 * season and len(indices) <= 2:  # a trend would pass for an event
+            return found
+        found["the last cycle"] = mean([past.values[index % season - season] for index in indices])
+        found["the history"] = mean([median(past.values[index % season - season :: -season]) for index in indices])
+        return found
+
+    def usual(self, indices: Sequence[int]) -> float:
+        return next(iter(self.normal(indices).values()))
 
     def without(self, events: list[list[int]]) -> "Path":
         """The path as it would be if the steps of these events were normal."""
@@ -155,7 +179,7 @@ class Path:
             if self.past.season > 1 and self.horizon > self.past.season:
                 values[event] = [self._usual(index, self.past.season, inside) for index in event]
             else:
-                values[event] += self.normal(event)[-1] - self.at(event)
+                values[event] += self.usual(event) - self.at(event)
         return Path(self.past, values)
 
     def _usual(self, index: int, period: int, inside: set[int]) -> float:

@@ -1,6 +1,7 @@
 """The ways to measure a change. English seldom says from what, so a claim has several readings, the main first."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from .claim import Claim
@@ -57,71 +58,174 @@ def trend_readings(claim: Claim, path: Path) -> Iterator[Reading]:
         yield Reading("the mean and the recent level", past.recent, path.mean, doubt, (horizon + season) / 2)
     if claim.low is not None or claim.high is not None:
         yield Reading("the last step and the first", path.adjusted[0], path.adjusted[-1], 0, max(1, horizon - 1))
+    if claim.period:
+        yield from _usual_rate(claim, path, list(range(horizon)))
     if horizon < 2 * season and horizon != season:  # the season itself may be the move
         yield Reading("the last step and the history's last", past.values[-1], path.values[-1], past.noise, horizon)
 
 
+def _usual_rate(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
+    """A rate may hold only until the path turns or levels off."""
+    sign, lag = 1 if claim.direction == "up" else -1, claim.period
+    moves = [
+        Reading("the ends of a usual change that way", path.earlier(at - lag), path.values[at], 0, lag)
+        for at in indices
+    ]
+    agreeing = sorted((move for move in moves if sign * move.change > 0), key=lambda move: abs(move.change))
+    if len(agreeing) >= max(2, len(moves) / 4):
+        yield agreeing[len(agreeing) // 2]
+
+
 def _turn(claim: Claim, path: Path) -> Iterator[Reading]:
-    """One leg of a path that turns: up to its turning point, or on from it."""
-    best, worst = (max, min) if claim.direction == "up" else (min, max)
+    """One leg of a path that turns: the first, a later one, or any."""
     past = path.past
-    views = [(path.level, 0.2 * past.noise), (path.adjusted, (0.2 if past.season == 1 else 1.5) * past.noise)]
-    if path.horizon < 2 * past.season or past.season >= 24:  # the season itself may be the turn
-        views.append((path.values, past.noise))
-    for values, floor in views:
-        turn = values.index(best(values))
+    views = [("the level", path.level, 0.2 * past.noise)]
+    views.append(("the path without its season", path.adjusted, (0.2 if past.season == 1 else 1.5) * past.noise))
+    if past.season > 1 and (path.horizon < 2 * past.season or past.season >= 24):  # the season itself may be the turn
+        views.append(("the path", path.values, past.noise))
+    elif past.season > 1 and claim.low is None:
+        views.append(("the cycle", path.values, past.noise))
+    for name, values, floor in views:
+        turns = _turns(values, max(floor, 0.08 * (max(values) - min(values))))
+        legs = list(pairwise(turns))
+        for start, stop in {"first": legs[:1], "then": legs[1:] or legs}.get(claim.phase, legs)[:12]:
+            yield Reading(f"the ends of a leg of {name}", values[start], values[stop], floor, max(1, stop - start))
         if claim.phase != "then":
-            yield Reading("the turning point and the start", values[0], values[turn], floor, max(1, turn))
-            yield Reading("the turning point and the recent level", past.recent, values[turn], max(floor, past.noise))
-        if claim.phase != "first":
-            turn = values.index(worst(values))
-            span = max(1, len(values) - 1 - turn)
-            yield Reading("the end and the turning point", values[turn], values[-1], floor, span)
-            yield Reading("the later turn and the earlier", values[turn], best(values[turn:]), 2 * floor, span)
+            doubt = max(floor, past.noise)
+            yield Reading(
+                f"the first turn of {name} and the recent level", past.recent, values[turns[1]], doubt, turns[1] + 1
+            )
+            if values is not path.values or past.season == 1:
+                yield Reading(f"the start of {name} and the recent level", past.recent, values[0], doubt)
+
+
+def _turns(values: list[float], least: float) -> list[int]:
+    """The start, each point from which the values turn back by more than `least`, and the last leg's furthest point."""
+    turns, sign = [0, 0], 0
+    for at, value in enumerate(values):
+        move = value - values[turns[-1]]
+        if sign * move > 0 or (not sign and abs(move) > least):
+            turns[-1], sign = at, 1 if move > 0 else -1
+        elif sign and abs(move) > least:
+            turns.append(at)
+            sign = -sign
+    return turns if sign else [0, len(values) - 1]
 
 
 def leg_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
     past, parts = path.past, runs(indices)
     floor = 0.1 * past.noise
     if claim.baseline == "cycle":
-        before = mean([path.earlier(index - past.season) for index in indices])
-        yield Reading("those steps and the same one cycle earlier", before, path.at(indices), floor)
-        return
-    if len(parts) > 1:
-        yield from contrast_readings(claim, path, indices)
-        ends = [mean([path.earlier(part[0] - 1) for part in parts]), path.at([part[-1] for part in parts])]
-        yield Reading("the end of those steps and the step before them", ends[0], ends[1], floor)
-        if len(parts[0]) == len(parts[-1]) == 1:
-            yield Reading("the last of those steps and the first", path.at(parts[0]), path.at(parts[-1]), past.noise)
-        return
-    first, last, count = indices[0], indices[-1], len(indices)
-    if claim.versus and claim.versus[0] == claim.steps[0]:  # "from the first week to the last"
-        width = min(len(claim.versus), count)
-        yield Reading(
-            "the later steps and the earlier",
-            path.at(indices[:width]),
-            path.at(indices[-width:]),
-            floor,
-            max(1, count - width),
-        )
-        return
-    width = path.width if count >= 2 * path.width else 1
+        yield from shift_readings(claim, path, indices)
+    elif len(parts) > 1:
+        last, length = path.at([part[-1] for part in parts]), len(parts[0])
+        if length > 1:
+            yield Reading(
+                "the end of each stretch and its start", path.at([part[0] for part in parts]), last, floor, length - 1
+            )
+        before = mean([path.earlier(part[0] - 1) for part in parts])
+        yield Reading("the end of each stretch and the step before it", before, last, floor, length)
+        if len(parts[0]) == len(parts[-1]):
+            yield Reading(
+                "the last stretch and the first",
+                path.at(parts[0]),
+                path.at(parts[-1]),
+                past.noise,
+                parts[-1][0] - parts[0][0],
+            )
+        if len(parts) <= 3:
+            for part in parts:
+                yield Reading(
+                    "the end of one stretch and the step before it",
+                    path.earlier(part[0] - 1),
+                    path.values[part[-1]],
+                    past.noise,
+                    len(part),
+                )
+    elif claim.versus and claim.versus[0] == claim.steps[0]:  # "from the first week to the last"
+        width = min(len(claim.versus), len(indices))
+        ends = path.at(indices[:width]), path.at(indices[-width:])
+        yield Reading("the later steps and the earlier", *ends, floor, max(1, len(indices) - width))
+    else:
+        yield from _stretch_readings(claim, path, indices)
+        if claim.period:
+            yield from _usual_rate(claim, path, indices)
+
+
+def _stretch_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
+    past, first, last, count = path.past, indices[0], indices[-1], len(indices)
+    floor, sign = 0.1 * past.noise, 1 if claim.direction == "up" else -1
+    width = path.width if count >= 2 * path.width and count >= past.season else 1
     values = path.values if width % past.season == 0 else path.adjusted
-    if count > width:
-        ends = [mean(values[first : first + width]), mean(values[last + 1 - width : last + 1])]
-        yield Reading("the end of those steps and their start", ends[0], ends[1], floor, count - width)
-    before = mean(path.adjusted[max(0, first - path.width) : first]) if first else past.recent
-    doubt = floor if first else past.noise / past.season**0.5
-    yield Reading("those steps and the level before", before, mean(path.adjusted[first : last + 1]), doubt, count)
-    yield Reading("their end and the level before", before, mean(values[last + 1 - width : last + 1]), doubt, count)
-    if count < past.season:
+    start, end = mean(values[first : first + width]), mean(values[last + 1 - width : last + 1])
+    if count < past.season:  # a move within a cycle is one of the values themselves
+        if count > 1:
+            yield Reading(
+                "the last of those steps and the first", path.values[first], path.values[last], floor, count - 1
+            )
         yield Reading(
-            "their last step and the one before them", path.earlier(first - 1), path.values[last], doubt, count
+            "the last of those steps and the one before them", path.earlier(first - 1), path.values[last], floor, count
         )
-        if first or not claim.phase:
-            yield from contrast_readings(claim, path, indices)
-    elif claim.low is not None:
-        yield Reading("those steps and the recent level", past.recent, path.at(indices), doubt, count)
+        furthest = (max if sign > 0 else min)(path.values[first : last + 1])
+        if abs(furthest - path.earlier(first - 1)) > 0.5 * abs(path.values[last] - furthest):
+            yield Reading(
+                "the furthest of those steps and the one before them",
+                path.earlier(first - 1),
+                furthest,
+                5 * floor,
+                count,
+            )
+        floor = past.noise
+    aside = ", season aside" * (count < past.season)
+    if count > width:
+        yield Reading(f"the end of those steps and their start{aside}", start, end, floor, count - width)
+    before = mean(path.adjusted[max(0, first - path.width) : first]) if first else past.recent
+    doubt = floor if first else max(floor, past.noise / past.season**0.5)
+    yield Reading(f"their end and the level before{aside}", before, end, doubt, count)
+    if sign * (end - before) > 0 or abs(end - start) < past.noise:
+        yield Reading(
+            f"those steps and the level before{aside}", before, mean(path.adjusted[first : last + 1]), doubt, count
+        )
+    if claim.low is not None and first >= count >= past.season:
+        yield Reading(
+            "those steps and as many before", mean(path.values[first - count : first]), path.at(indices), doubt, count
+        )
+    if claim.low is not None and first:
+        yield Reading(f"their end and the recent level{aside}", past.recent, end, doubt, last + 1)
+    if claim.versus:
+        yield Reading(
+            "those steps and the ones compared", path.at([step - 1 for step in claim.versus]), path.at(indices), floor
+        )
+
+
+def shift_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
+    past, season = path.past, path.past.season
+    what = "those steps" if indices else "the horizon"
+    whole, indices = not indices, indices or list(range(path.horizon))
+    value, floor = path.at(indices), 0.1 * past.noise
+    last = mean([past.values[index % season - season] for index in indices])
+    if claim.baseline == "cycle":
+        yield Reading(f"{what} and one cycle earlier", mean([path.earlier(i - season) for i in indices]), value, floor)
+        yield Reading(f"{what} and the same in the last cycle", last, value, floor)
+        usual = mean([mean(past.values[index % season - season :: -season]) for index in indices])
+        if season not in (1, 4, 12):  # "last year" is no other year
+            yield Reading(f"{what} and the same in the history's cycles", usual, value, floor)
+        if whole and season == 1:
+            yield Reading(f"{what} and as many steps before it", mean(past.values[-path.horizon :]), value, floor)
+        return
+    if claim.baseline == "history":
+        opening = mean(past.values[: max(season, len(past.values) // 4)])
+        bases = {"the history's mean": past.mean, "the history's early level": opening}
+        bases["the history's median"] = sorted(past.values)[len(past.values) // 2]
+    else:
+        bases = {"the same in the last cycle": last, "the recent level": past.recent}
+        bases["the history's last value"] = past.values[-1]
+        if season == 1:
+            bases["the last values' mean"] = mean(past.values[-5:])
+    for name, base in bases.items():
+        yield Reading(f"{what} and {name}", base, value, floor)
+        if whole or (indices[-1] == path.horizon - 1 and len(runs(indices)) == 1):
+            yield Reading(f"the level at the end and {name}", base, path.level[-1], floor)
 
 
 def contrast_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
@@ -130,6 +234,12 @@ def contrast_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[
     value, count = path.at(indices), len(indices)
     if claim.versus and claim.kind != "trend":
         yield Reading("those steps and the ones compared", path.at([step - 1 for step in claim.versus]), value, floor)
+        own, other = [path.values[index] for index in indices], [path.values[step - 1] for step in claim.versus]
+        if max(len(runs(indices)[0]), len(runs(claim.versus)[0])) <= path.past.season / 2:  # "the evening is higher"
+            yield Reading("the peak of those steps and of the ones compared", max(other), max(own), floor)
+            if claim.low is not None:
+                ends = (min(other), max(own)) if claim.direction == "up" else (max(other), min(own))
+                yield Reading("the extremes of those steps and of the ones compared", *ends, floor)
         return
     if count < path.horizon:
         yield Reading("those steps and the others", (path.total - value * count) / (path.horizon - count), value, floor)
@@ -150,27 +260,31 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
     floor = min(0.015 * path.past.size, 0.5 * path.past.noise)
     best = min if claim.direction == "down" else max
     if not indices:
-        indices = [best(range(path.horizon), key=path.adjusted.__getitem__)]
+        values = [path.adjusted[0], *path.adjusted, path.adjusted[-1]]  # the step that stands out most
+        indices = [
+            best(
+                range(path.horizon),
+                key=lambda at: 2 * values[at + 1] - values[at] - values[at + 2] if claim.negated else values[at + 1],
+            )
+        ]
         if claim.negated:  # "no spikes"
-            usual = min(path.normal(indices), key=lambda normal: abs(normal - path.at(indices)))
+            usual = min(path.normal(indices).values(), key=lambda normal: abs(normal - path.at(indices)))
             yield Reading(f"step {indices[0] + 1} and what is normal for it", usual, path.at(indices), path.past.noise)
+            return
         yield from trend_readings(claim, path)
     parts = runs(indices)
     for part in [indices] if len(parts) == 1 or claim.direction == "flat" else [indices, *parts[:8]]:
-        for normal in path.normal(part):
-            yield Reading("those steps and what is normal for them", normal, path.at(part), floor)
+        for name, normal in path.normal(part).items():
+            if name == "the last cycle" and claim.direction != "flat" and claim.low is None:
+                continue
+            yield Reading(f"those steps and what is normal by {name}", normal, path.at(part), floor)
     if claim.direction == "flat":
         before = mean([path.earlier(index - path.past.season) for index in indices])
         if path.horizon <= path.past.season:
             yield Reading("those steps and the same one cycle earlier", before, path.at(indices))
         return
-    if indices[-1] == path.horizon - 1 and claim.low is not None:  # "12% higher on the last day"
+    if indices == [path.horizon - 1] and claim.low is not None:  # "12% higher on the last day"
         yield from trend_readings(claim, path)
-    if len(indices) > 1:
-        most = best(indices, key=path.adjusted.__getitem__)
-        yield Reading(
-            f"step {most + 1} and what is normal for it", path.normal([most])[0], path.values[most], 4 * floor
-        )
     pattern, season = path.past.pattern, path.past.season
     usual = mean([pattern[index % season] for index in indices]) * (1 if claim.direction == "up" else -1)
     if path.horizon < 2 * season and len(indices) < path.horizon and usual > path.past.noise:  # part of the season

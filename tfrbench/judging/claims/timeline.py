@@ -4,7 +4,7 @@ from calendar import monthrange
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from ...protocol import ForecastView
 from .path import runs
@@ -92,12 +92,17 @@ class Timeline:
                 held &= named
             else:
                 held |= named
-        if self._spacing >= _DAY and len(by_kind) > 1:
-            by_kind.pop("hour", None)
-        if len(by_kind) > 1:
-            by_kind.pop("share", None)
+        share = next((when for when in whens if when.kind == "share"), None) if len(by_kind) > 1 else None
+        if share:
+            del by_kind["share"]
         shared = set.intersection(*by_kind.values()) if by_kind else set()
-        return tuple(sorted(shared or by_kind.get("date", set())))
+        steps = sorted(shared or by_kind.get("date", set()))
+        parts = runs(steps)
+        if share and parts and len(parts[0]) > 3 and len(parts) == 1:  # "late in the second week"
+            return tuple(steps[step - 1] for step in _share(share, len(steps), 1))
+        if share and len(parts) > 1 and share.first == 100:  # "on Friday, at the end"
+            return tuple(parts[-1])
+        return tuple(steps)
 
     def between(self, first: When, last: When) -> Steps:
         """From one time to another, either of which may lie in the history."""
@@ -106,10 +111,24 @@ class Timeline:
             return tuple(range(start[0], self.horizon + 1)) if start else ()
         return tuple(range(start[0] if start else 1, stop[-1] + 1))
 
+    def shifted(self, time: When, later: When) -> Steps:
+        """ "The day after" a span is the day after its end. "Two weeks later" moves all of it."""
+        steps, length = self._resolve(time), self.length(later.unit)
+        if not steps or len(runs(steps)) > 1 or length < 1:
+            return ()
+        if len(steps) > length:
+            steps = steps[-round(length) :] if later.first > 0 else steps[: round(length)]
+        shift = round(later.first * length)
+        return tuple(step + shift for step in steps if 1 <= step + shift <= self.horizon)
+
+    def is_within_a_step(self, when: When) -> bool:
+        """As "every night" is, in a daily series."""
+        return when.kind in ("hour", "clock") and self._spacing >= _DAY
+
     def recurs(self, when: When) -> bool:
         if when.kind == "month":
             return self._spacing >= _SECONDS["week"]
-        return when.kind == "hour" or (when.kind == "weekday" and not when.unit)
+        return when.kind in ("hour", "clock") or (when.kind == "weekday" and not when.unit)
 
     def _resolve(self, when: When) -> Sequence[int]:
         if when not in self._resolved:
@@ -118,8 +137,11 @@ class Timeline:
 
     def _find(self, when: When) -> Sequence[int]:
         if when.kind == "share":
-            first = min(self.horizon - 1, round(self.horizon * when.first / 100))
-            return range(first + 1, max(first + 1, round(self.horizon * when.last / 100)) + 1)
+            return _share(when, self.horizon, max(1, self.horizon // 8))
+        if when.kind == "duration":
+            return self._counted(When("count", 1, when.first, when.unit))
+        if when.kind == "clock":  # morning or evening
+            return sorted(step for hour in (0, 12) for step in self._hours.get(when.first % 12 + hour, ()))
         if when.kind == "count":
             return self._counted(when)
         if not self._times:
@@ -128,6 +150,8 @@ class Timeline:
             return _within([moment.year for moment in self._times], when)
         if when.kind == "date":
             return self._dated(when.first, when.last)
+        if when.kind == "moment":
+            return self.steps([When("date", when.first, when.first), When("hour", when.last, when.last, when.unit)])
         if when.kind == "holiday" and when.unit:
             month, day, weekday, offset = _MOVABLE[when.unit]
             starts = {date(moment.year, month, day) for moment in (self._times[0], self._times[-1])}
@@ -144,9 +168,18 @@ class Timeline:
             )
             return [step for step in steps if when.unit == f"{self._times[step - 1].minute:02}"] or steps
         if when.kind == "month":
-            steps = _within([moment.month for moment in self._times], when)
+            if self._spacing > 2 * _SECONDS["month"]:
+                when = When("month", (when.first - 1) // 3, (when.last - 1) // 3, when.unit)
+                steps = _within([(moment.month - 1) // 3 for moment in self._times], when)
+            else:
+                steps = _within([moment.month for moment in self._times], when)
             return [step for step in steps if when.unit in ("", str(self._times[step - 1].year))]
         return ()
+
+    @cached_property
+    def days(self) -> list[list[int]]:
+        """The steps of each day."""
+        return [[step for step, _ in day] for _, day in groupby(enumerate(self._times, 1), lambda at: at[1].date())]
 
     @cached_property
     def _hours(self) -> dict[int, list[int]]:
@@ -179,6 +212,11 @@ class Timeline:
             return ()
         given = 100 if first < 100 else 10_000 if first < 10_000 else 10**8
         return [n for n, (start, stop) in enumerate(self._days, 1) if start % given <= last and first <= stop % given]
+
+
+def _share(when: When, length: int, least: int) -> range:
+    first = min(length - least, round(length * when.first / 100))
+    return range(first + 1, max(first + least, round(length * when.last / 100)) + 1)
 
 
 def _number(day: date) -> int:

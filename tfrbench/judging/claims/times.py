@@ -13,10 +13,11 @@ class When(NamedTuple):
     weekday: Monday is 0; `unit` may say which of them (0: the final).
     hour: 0 to 23, with any minutes in `unit`. month: 1 to 12. Each may wrap round.
     date: YYYYMMDD, with zeros for the parts not given. year: the year.
+    moment: the date, the hour, and the minutes in `unit`. clock: an hour from 1 to 12, of the morning or the evening.
     count: `unit`s from the start of the horizon (from 1), or from its end (from -1).
     share: percent of the horizon. holiday: the one named in `unit`. same: the time last spoken of.
     past: a stretch of the history. duration: a length of time, which is no reference.
-    unplaced: a time that the rules can't place.
+    later: `unit`s after the time last spoken of, or before it.
     """
 
     kind: str
@@ -38,6 +39,10 @@ _WEEKDAYS = _numbered(
     "monday|mon tuesday|tues|tue wednesday|wed thursday|thurs|thur|thu friday|fri saturday|sat sunday|sun", 0
 )
 _ORDINALS = _numbered("first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th seventh|7th eighth|8th", 1)
+_ORDINALS |= _numbered("ninth|9th tenth|10th eleventh|11th twelfth|12th", 9)
+_DAYS = {name: day for name, day in _ORDINALS.items() if name.isalpha()}
+_DAYS |= _numbered("thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth", 13)
+_DAYS |= {f"twenty {name}": 20 + day for name, day in _DAYS.items() if day < 10} | {"thirtieth": 30, "thirty first": 31}
 _COUNTS = NUMBER_WORDS | {"few": 3, "couple": 2, "couple of": 2, "several": 4}
 _UNIT_NAMES = (
     "hour|hr|h day|d|night week|wk month|mo quarter|qtr year|yr minute|min fortnight "
@@ -48,8 +53,8 @@ UNITS = {name: group.split("|")[0] for group in _UNIT_NAMES.split() for name in 
 _NAMED = {
     name: when
     for names, when in {
-        "weekend|week end": When("weekday", 5, 6),
-        "weekday|workday|working day|business day|workweek|work week|working week": When("weekday", 0, 4),
+        "weekend|week end|wkend|wknd": When("weekday", 5, 6),
+        "weekday|wkday|workday|working day|business day|workweek|work week|working week": When("weekday", 0, 4),
         "midweek|mid week|middle of the week": When("weekday", 1, 3),
         "early in the week|start of the week|start of each week": When("weekday", 0, 1),
         "at the start of the week|at the start of each week": When("weekday", 0, 1),
@@ -65,10 +70,10 @@ _NAMED = {
         "late afternoon": When("hour", 15, 18),
         "early evening": When("hour", 17, 20),
         "late evening": When("hour", 20, 23),
-        "evening|dinner|dusk|sunset": When("hour", 17, 22),
-        "night|overnight|nighttime|night time|nightly|after dark": When("hour", 22, 5),
+        "evening|dinner|dusk|sunset|after work": When("hour", 17, 22),
+        "night|weeknight|overnight|nighttime|night time|nightly|after dark": When("hour", 22, 5),
         "midnight": When("hour", 23, 1),
-        "daytime|business hour|working hour|office hour|daylight hour|during the day": When("hour", 9, 17),
+        "daytime|business hour|working hour|office hour|daylight hour|daylight|during the day": When("hour", 9, 17),
         "spring": When("month", 3, 5),
         "summer|midsummer": When("month", 6, 8),
         "autumn|in the fall": When("month", 9, 11),
@@ -77,6 +82,20 @@ _NAMED = {
         "q2": When("month", 4, 6),
         "q3": When("month", 7, 9),
         "q4": When("month", 10, 12),
+        "turn of the year": When("month", 12, 1),
+        "cold season|heating season": When("month", 11, 3),
+        "h1": When("month", 1, 6),
+        "h2": When("month", 7, 12),
+        "year end|yearend": When("month", 12, 12),
+        "mid year|midyear": When("month", 6, 7),
+        "holiday season|holiday quarter|festive season": When("month", 11, 12),
+        "following week|week after": When("later", 1, 1, "week"),
+        "following month|month after": When("later", 1, 1, "month"),
+        "the next day|the next morning|day after|following day|following morning": When("later", 1, 1, "day"),
+        "day before": When("later", -1, -1, "day"),
+        "week before": When("later", -1, -1, "week"),
+        "end|ending|finish|finishes|finishing|eventually|ultimately|endpoint": When("share", 100, 100),
+        "start|starting|begin|beginning|initial|right away|straight away|immediately|outset": When("share", 0, 0),
         "tomorrow": When("count", 1, 1, "day"),
         "early|early on|initially|at first|near term|short term|for now|for a while|at the start|at the outset": When(
             "share", 0, 34
@@ -84,19 +103,20 @@ _NAMED = {
         "first half|front half": When("share", 0, 50),
         "first third": When("share", 0, 34),
         "middle third|second third": When("share", 33, 67),
-        "middle|midway|halfway|midpoint|mid horizon|mid period|mid window|mid forecast": When("share", 33, 67),
+        "middle|mid month|midway|halfway|midpoint|mid horizon|mid period|mid window|mid forecast": When(
+            "share", 33, 67
+        ),
         "second half|latter half|back half|last half|later half|later|later on|latter part": When("share", 50, 100),
         "late|last third|final third|final stretch|toward the end|towards the end|near the end": When("share", 66, 100),
         "that day|that date|those date|that week|that month|the day itself|on the day|that night|both day"
         "|such day|each of them|that weekend|that hour": When("same"),
-        "the next day|the next morning|the day after|the following day|the day before": When("unplaced"),
         "christmas|christmas day|xmas": When("date", 1225, 1225, "holiday"),
         "christmas eve": When("date", 1224, 1224, "holiday"),
         "boxing day": When("date", 1226, 1226, "holiday"),
         "new year's eve": When("date", 1231, 1231, "holiday"),
         "new year's day|new year's|new year": When("date", 101, 101, "holiday"),
         "independence day|fourth of july": When("date", 704, 704, "holiday"),
-        "valentine's day": When("date", 214, 214, "holiday"),
+        "valentine's day|valentine's": When("date", 214, 214, "holiday"),
         "halloween": When("date", 1031, 1031, "holiday"),
         "thanksgiving|thanksgiving day": When("holiday", unit="thanksgiving"),
         "black friday": When("holiday", unit="black friday"),
@@ -119,11 +139,13 @@ def _any(names: object) -> str:
 
 _MONTH = rf"({_any(_MONTHS)})\b\.?"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
-_YEAR = r"(?:,? ((?:19|20)\d\d)\b)?"
+_YEAR = r"(?:,? ((?:19|2[01])\d\d)\b)?"
 _TO = r"(?: ?- ?| to | through | and | or | ?& ?)"
 _UNIT = rf"(?:trading |business |forecast |time )?({_any(UNITS)})s?\b"
 _COUNT = rf"(\d{{1,3}}|{_any(_COUNTS)})"
 _CLOCK = r"(\d{1,2})(?::(\d\d))?(?: ?([ap])\.?m\b\.?)?"
+_PART_OF_DAY = r"((?: o'clock)? (?:in the (?:morning|afternoon|evening)|at night)| o'clock| ?pm\b)"
+_MARKING = re.compile(r"scor|\brat(?:e|ing)|grad(?:e|ing)|\bmark|judge|rubric|deserv|\bgive|award")
 _ENDS_SPAN = re.compile(r"(?:\b(?:by|until|on)|\bfrom .* to) the $")  # "by the last week" is the horizon's
 _OF_HORIZON = r"( of (?:the |my |our )?(?:horizon|forecast))?"
 
@@ -137,6 +159,12 @@ def _dates(year: str | None, month: int, first: str, last: str | None = None) ->
     if month > 12 or not 1 <= int(first) <= int(last or first) <= 31:
         return None
     return When("date", base + int(first), base + int(last or first))
+
+
+def _slashed(found: re.Match[str]) -> When | None:
+    """5/6 is May 6, but 5/5 may be a mark."""
+    marking = found[2] in ("5", "10") and _MARKING.search(found.string, max(0, found.start() - 80), found.end() + 40)
+    return None if marking else _dates(None, int(found[1]), found[2])
 
 
 def _hours(found: re.Match[str]) -> When | None:
@@ -154,6 +182,18 @@ def _hours(found: re.Match[str]) -> When | None:
     shared = last_half if last and int(first) % 12 <= int(last) % 12 else None  # "5-7 pm", but not "11-2 pm"
     start = hour(first, first_half or shared)
     return When("hour", start, hour(last, last_half)) if last else When("hour", start, start, first_minutes or "")
+
+
+def _spelt_hour(found: re.Match[str]) -> When | None:
+    hour = _count(found[1])
+    morning = "morning" in found[2] or (found[2].endswith("clock") and 6 < hour < 12)
+    return When("hour", hour % 12 + 12 * (not morning), hour % 12 + 12 * (not morning)) if hour <= 12 else None
+
+
+def _spelt_day(found: re.Match[str]) -> When | None:
+    """With no month, "the second" is more often a week or a cycle."""
+    day = _DAYS[found[1].replace("-", " ")]
+    return _dates(None, _MONTHS.get(found[2], 0), str(day)) if found[2] or day > 4 else None
 
 
 def _stretch(found: re.Match[str]) -> When | None:
@@ -182,6 +222,12 @@ def _part_of_month(found: re.Match[str]) -> When | None:
 
 def _numbered_units(found: re.Match[str]) -> When | None:
     unit, first, last = UNITS[found[1]], _count(found[2]), _count(found[3] or found[2])
+    if (
+        last > first + 1
+        and re.search(" and | or |&", found[0])
+        and not found.string.endswith("between ", 0, found.start())
+    ):
+        return None  # two times, not a range
     return When("hour", first, last) if unit == "hour" and first == 0 else When("count", first, last, unit)
 
 
@@ -194,20 +240,34 @@ def _pattern(text: str, build: Callable[[re.Match[str]], When | None]) -> _Patte
 
 _DURATION = _pattern(
     rf"{_COUNT}(?:-\d{{1,3}})?(?: more)?[ -]?{_UNIT}",
-    lambda m: None if m[2] in ("point", "session") else When("duration", _count(m[1]), 0, UNITS[m[2]]),
+    lambda m: (
+        None
+        if m[2] == "point" or (m[2] == "session" and m[1].isdigit() and int(m[1]) > 30)
+        else When("duration", _count(m[1]), 0, UNITS[m[2]])
+    ),
+)
+_LATER = _pattern(
+    rf"(?:an?|{_COUNT}) {_UNIT} (later|earlier)\b",
+    lambda m: When("later", n := _count(m[1] or "1") * (1 if m[3] == "later" else -1), n, UNITS[m[2]]),
 )
 _NTH = _pattern(
     rf"({_any(_ORDINALS)})[ -]{_UNIT}", lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], UNITS[m[2]])
 )
 _AT_DIGIT = [
     _pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", lambda m: _dates(m[1], int(m[2]), m[3])),
-    _pattern(r"(?:19|20)\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
+    _pattern(r"(?:19|2[01])\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
     _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[3]], m[1], m[2])),
     _pattern(rf"{_CLOCK}(?:{_TO}{_CLOCK})?(?!\d)", _hours),
     _pattern(rf"{_CLOCK}()()()(?!\d)", _hours),
+    _pattern(
+        r"(?:(?<=@)|(?<=at )(?=\d\dh)|(?=0\dh))([01]\d|2[0-3])h?\b(?![:.,]\d|%)",
+        lambda m: When("hour", int(m[1]), int(m[1])),
+    ),
+    _pattern(rf"(\d\d?){_PART_OF_DAY}", _spelt_hour),
     _NTH,
     _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _dates(None, 0, m[1], m[2])),
-    _pattern(r"(\d{1,2})/(\d{1,2})\b(?!/)", lambda m: _dates(None, int(m[1]), m[2])),
+    _pattern(r"(\d{1,2})/(\d{1,2})\b(?!/)", _slashed),
+    _LATER,
     _DURATION,
 ]
 _MEASURE = re.compile(r"\d+(?:%|[.,]\d)")  # most figures: no pattern need be tried
@@ -215,7 +275,8 @@ _NAME = _pattern(rf"({_any(_NAMED)})s?\b", lambda m: _NAMED[m[1].replace("-", " 
 _AT_WORD: dict[str, list[_Pattern]] = {}
 for _words, _found in (
     (_MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[1]], m[2], m[3]))),
-    (_MONTHS, _pattern(rf"{_MONTH} ((?:19|20)\d\d)\b", lambda m: When("month", _MONTHS[m[1]], _MONTHS[m[1]], m[2]))),
+    (_MONTHS, _pattern(rf"{_MONTH} ((?:19|2[01])\d\d)\b", lambda m: When("month", _MONTHS[m[1]], _MONTHS[m[1]], m[2]))),
+    (("q", "h"), _pattern(r"(q[1-4]|h[12])[ -]((?:19|2[01])\d\d)\b", lambda m: _NAMED[m[1]]._replace(unit=m[2]))),
     (
         ("first", "second", "third", "fourth"),
         _pattern(r"([a-z]+)[ -]quarters?\b(?! of (?:the|my|our) (?!year))", lambda m: _NAMED[f"q{_ORDINALS[m[1]]}"]),
@@ -227,10 +288,17 @@ for _words, _found in (
     ),
     (_ORDINALS, _NTH),
     (("those", "these"), _pattern(rf"th[oe]se (?:{_COUNT} )?{_UNIT}", lambda m: When("same"))),
-    ((*_ORDINALS, "final"), _pattern(rf"({_any(_ORDINALS)}|final) ({_any(_WEEKDAYS)}|weekend)\b", _nth_weekday)),
+    (
+        (*_ORDINALS, "final", "last"),
+        _pattern(rf"({_any(_ORDINALS)}|final|(?<=the )last) ({_any(_WEEKDAYS)}|weekend)\b", _nth_weekday),
+    ),
     (
         [name + ending for name in UNITS if name not in ("value", "min", "point") for ending in ("", "s")],
         _pattern(rf"{_UNIT}[ -]{_COUNT}\b(?:{_TO}{_COUNT}\b)?(?![.,:]\d|\s?%)", _numbered_units),
+    ),
+    (
+        [name + "s" for name in UNITS if name not in ("value", "min", "point")],
+        _pattern(rf"{_UNIT} {_COUNT}\b()", _numbered_units),
     ),
     (("t", "h"), _pattern(r"[th] ?[+=] ?(\d{1,3})\b", lambda m: When("count", int(m[1]), int(m[1]), "step"))),
     (
@@ -241,7 +309,27 @@ for _words, _found in (
         ),
     ),
     ({re.split("[ '0-9]", name)[0] + ending for name in _NAMED for ending in ("", "s")}, _NAME),
+    (list(NUMBER_WORDS)[1:13], _pattern(rf"([a-z]+){_PART_OF_DAY}", _spelt_hour)),
+    ((*_COUNTS, "a", "an"), _LATER),
     (_COUNTS, _DURATION),
+    (
+        {name.split()[0] for name in _DAYS},
+        _pattern(rf"(?<=the )({_any(_DAYS)})\b(?: of {_MONTH}|(?= ?(?:$|[,;:)]|(?:and|is|to|will)\b)))", _spelt_day),
+    ),
+    (
+        ("a", "an"),
+        _pattern(
+            rf"(?:(?<=within )|(?<=after )|(?<=for )|(?<=in )|(?<=about ))an? (?!quarter){_UNIT}",
+            lambda m: When("duration", 1, 0, UNITS[m[1]]),
+        ),
+    ),
+    (
+        ("first", "second", "third", "fourth"),
+        _pattern(
+            r"(?<=the )([a-z]+)(?= ?(?:$|[,;:)]|(?:one|and|is|will|should|but)\b))",
+            lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], "cycle"),
+        ),
+    ),
 ):
     for _word in _words:
         _AT_WORD.setdefault(_word, []).append(_found)

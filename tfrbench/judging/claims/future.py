@@ -1,0 +1,100 @@
+"""Weigh a claim's readings against a forecast or the outcome."""
+
+from typing import NamedTuple
+
+from .checks import check
+from .claim import Claim
+from .path import Path, runs
+from .verdict import Miss, Verdict
+
+# By how much the chances of the readings that miss must exceed those of the readings that hold.
+_SURE, _UNSURE = 0.7, 0.5
+_WEIGHTS = {Miss.NONE: -1, Miss.NEAR: 0, Miss.CLEAR: 1, Miss.GROSS: 1}
+
+
+class Found(NamedTuple):
+    verdict: Verdict
+    claim: Claim
+    channel: str
+    sure: bool = True
+
+
+class Future:
+    """A forecast or the outcome. The steps of an event that the trace calls rightly don't count against the rest."""
+
+    def __init__(self, paths: dict[str, Path], claims: list[Claim]) -> None:
+        self._paths = paths
+        self._events = [claim for claim in claims if _is_exception(claim)]
+        self._ordinary: dict[str, Path | None] = {}
+
+    def likeliest(self, claim: Claim) -> Found | None:
+        """A miss is sure where the readings that miss are likely enough together, and gives way where they are not.
+
+        Words that may be no claim at all earn nothing by holding.
+        """
+        first = self._kindest(claim)
+        if first is None or first.verdict.miss <= Miss.NEAR:
+            return first if claim.chance + sum(rival.chance for rival in claim.rivals) >= _SURE else None
+        rivals = [(rival.chance, found) for rival in claim.rivals if (found := self._kindest(rival))]
+        against = claim.chance + sum(chance * _WEIGHTS[found.verdict.miss] for chance, found in rivals)
+        if against >= _UNSURE:
+            return first._replace(sure=against >= _SURE)
+        return next((found for _, found in rivals if found.verdict.miss <= Miss.NEAR), None)
+
+    def _kindest(self, claim: Claim) -> Found | None:
+        """The alternative and the channel that come nearest. An alternative counts only where it all but holds."""
+        best = None
+        for reading in (claim, *claim.alternatives):
+            for name in [reading.channel] if reading.channel else self._paths:
+                verdict = self.check(reading, name)
+                if verdict is None or (reading is not claim and verdict.miss > Miss.NEAR):
+                    continue
+                if best is None or verdict.miss < best.verdict.miss:
+                    best = Found(verdict, reading, name)
+                if not verdict.miss:
+                    return best
+        return best
+
+    def check(self, claim: Claim, channel: str) -> Verdict | None:
+        verdict = check(claim, channel, self._paths)
+        if (
+            not verdict
+            or not verdict.miss
+            or claim.kind == "relation"
+            or (claim.kind == "event" and claim.steps and claim.direction != "flat")
+        ):
+            return verdict
+        if channel not in self._ordinary:
+            self._ordinary[channel] = self._without_events(channel)
+        path = self._ordinary[channel]
+        if path is None or (claim.kind in ("level", "extreme") and claim.steps and len(runs(claim.steps)) == 1):
+            return verdict
+        again = check(claim, channel, {channel: path})
+        if again and again.miss < verdict.miss:
+            return again._replace(evidence=f"events aside, {again.evidence}")
+        return verdict
+
+    def _without_events(self, channel: str) -> Path | None:
+        path = self._paths[channel]
+        events = {
+            claim.steps: [step - 1 for step in claim.steps]
+            for claim in self._events
+            if claim.channel in ("", channel) and len(claim.steps) <= path.horizon / 2
+            if (verdict := check(claim, channel, self._paths)) and verdict.miss <= Miss.NEAR
+        }
+        covered = len({step for steps in events for step in steps})
+        return path.without(list(events.values())) if 0 < covered <= path.horizon / 2 else None
+
+
+def _is_exception(claim: Claim) -> bool:
+    """Whether the claim sets some steps apart, by an effect or by a level of their own."""
+    if not claim.steps or claim.negated:
+        return False
+    if claim.kind == "level":
+        return (
+            claim.statistic == "typical"
+            and claim.low is not None
+            and claim.high is not None
+            and len(runs(claim.steps)) == 1
+        )
+    return claim.kind == "event" and claim.direction != "flat"

@@ -1,0 +1,69 @@
+"""Check claims of how one channel stands to another."""
+
+from math import inf
+
+from .claim import Claim
+from .path import Path, correlation, mean
+from .verdict import Miss, Verdict, shown
+
+
+def check_relation(claim: Claim, path: Path, other: Path) -> Verdict:
+    if claim.direction in ("together", "opposite"):
+        return _comovement(claim, path, other)
+    indices = [step - 1 for step in claim.steps] or list(range(path.horizon))
+    own, others = path.at(indices), other.at(indices)
+    evidence = f"it averages {shown(own)}, and {claim.other} {shown(others)}"
+    if claim.statistic == "swing":
+        return _gap(claim, path, other, indices)
+    if not claim.direction:
+        share = 100 * own / others if others else inf
+        holds = 0.85 * (claim.low or 0) <= share <= 1.15 * (inf if claim.high is None else claim.high)
+        return Verdict(Miss.NONE if holds != claim.negated else Miss.CLEAR, evidence)
+    if claim.direction == "flat":
+        pairs = [(own, others), *((path.values[index], other.values[index]) for index in indices if claim.phase)]
+        near = any(abs(a - b) <= 0.15 * max(abs(a), abs(b)) for a, b in pairs)
+        return Verdict(Miss.NONE if near != claim.negated else Miss.CLEAR, evidence)
+    sign = (1 if claim.direction == "up" else -1) * (-1 if claim.negated else 1)
+    apart = min(path.past.values) > max(other.past.values) or max(path.past.values) < min(other.past.values)
+    holds = sign * (own - others) > 0 or (not claim.steps and sign * (path.level[-1] - other.level[-1]) > 0)
+    leads = [sign * (path.values[index] - other.values[index]) for index in indices]
+    holds |= bool(claim.phase) and max(leads) > 0
+    if holds and claim.statistic == "all" and min(leads) < -0.5 * path.past.noise:
+        return Verdict(Miss.CLEAR, f"{evidence}, but their order turns at step {indices[leads.index(min(leads))] + 1}")
+    return Verdict(Miss.NONE if holds else Miss.GROSS, evidence, apart)
+
+
+def _gap(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:
+    """Whether two channels draw apart or together, within the horizon or from where the history left them."""
+    sign, before = 1 if claim.direction == "up" else -1, abs(path.past.recent - other.past.recent)
+    gaps = [abs(own - others) for own, others in zip(path.level, other.level, strict=True)]
+    later = [abs(path.values[index] - other.values[index]) for index in indices]
+    ends = [gaps[-1], *([mean(later), later[-1]] if claim.steps else gaps if claim.phase else ())]
+    crossed = (path.level[-1] - other.level[-1]) * (path.past.recent - other.past.recent) < 0
+    holds = (crossed and sign < 0) or any(
+        sign * (end - start) > 0.05 * start for end in ends for start in (gaps[0], before)
+    )
+    evidence = f"its gap to {claim.other} goes from {shown(gaps[0])} to {shown(gaps[-1])}, and was {shown(before)}"
+    return Verdict(Miss.NONE if holds or claim.negated else Miss.CLEAR, evidence, claim.negated)
+
+
+def _comovement(claim: Claim, path: Path, other: Path) -> Verdict:
+    """Two channels may move together from step to step, in their trends, or away from where they were."""
+    sign, both = 1 if claim.direction == "together" else -1, (path, other)
+    alike = correlation(path.values, other.values)
+    evidence = f"it correlates with {claim.other} by {alike:.2f}"
+    if claim.negated:
+        return Verdict(Miss.CLEAR if sign * alike > 0.8 else Miss.NONE, evidence, trivial=True)
+    moves = [(each.level[-1] - each.level[0]) / each.past.noise for each in both]
+    shifts = [each.mean - each.past.recent for each in both]
+    agree, least = sign * moves[0] * moves[1], min(map(abs, moves))
+    shifted = all(abs(shift) > 1.5 * each.past.noise for shift, each in zip(shifts, both, strict=True))
+    if shifted and sign * shifts[0] * shifts[1] > 0 and agree > -1:
+        return Verdict(
+            Miss.NONE, f"it is {shown(shifts[0])} off its recent level, and {claim.other} {shown(shifts[1])}"
+        )
+    holds = sign * alike > 0.3 or (agree > 0 and least > 0.3)
+    if holds and sign * alike < 0.9 and agree < 0 and least > 2:
+        return Verdict(Miss.CLEAR, f"{evidence}, but their levels go the other way")
+    still = max(map(abs, moves)) < 0.3 and all(max(each.values) - min(each.values) < each.past.noise for each in both)
+    return Verdict(Miss.NONE if holds or still else Miss.GROSS if sign * alike < -0.3 else Miss.CLEAR, evidence)
