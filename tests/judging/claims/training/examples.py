@@ -26,8 +26,10 @@ class Trace(NamedTuple):
 
 
 def read(path):
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
-        _, *parts = re.split(r"^@ (.*) \| (.*)\n", file.read(), flags=re.MULTILINE)
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        before, *parts = re.split(r"^@ (.*) \| (.*)\n", file.read(), flags=re.MULTILINE)
+    if before.strip():
+        raise ValueError(f"{path} must start with a line `@ description | channel, channel`")
     return [
         Trace(Subject(tuple(name.strip() for name in channels.split(",")), description), text.strip())
         for description, channels, texts in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
