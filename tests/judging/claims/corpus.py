@@ -3,6 +3,7 @@
 It prints three rates and nothing of any trace, so that a held-out folder can be measured without being read.
 """
 
+import gzip
 import json
 import sys
 from pathlib import Path
@@ -17,14 +18,20 @@ DEVELOPMENT = Path(__file__).parent / "development"
 
 def load(folder):
     """Each trace's line, with its view and its forecast."""
-    scenarios = json.loads((folder / "scenarios.json").read_text(encoding="utf-8"))
-    for line in (folder / "traces.jsonl").read_text(encoding="utf-8").splitlines():
+    scenarios = json.loads(_text(folder / "scenarios.json"))
+    for line in _text(folder / "traces.jsonl").splitlines():
         if not line.strip():
             continue
         trace = json.loads(line)
         scenario = scenarios[trace["scenario"]]
         forecast = np.array(scenario["forecasts"][trace["forecast"]], dtype=float)
         yield trace, view_of(scenario, trace["reasoning"]), forecast
+
+
+def _text(path):
+    """The file, or else its gzipped copy."""
+    packed = path.with_name(f"{path.name}.gz")
+    return (gzip.decompress(packed.read_bytes()) if packed.exists() else path.read_bytes()).decode("utf-8")
 
 
 def view_of(scenario, reasoning):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tfrbench.judging.claims import network
-from tfrbench.judging.claims.words import Subject
+from tfrbench.judging.claims.names import Subject
 
 torch = pytest.importorskip("torch")
 

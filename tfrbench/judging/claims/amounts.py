@@ -17,11 +17,12 @@ class Amount(NamedTuple):
 
 
 _FIGURE = r"([0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18})((?:\.[0-9]{1,18})?(?:e[+-][0-9]{2})?)"
-_SCALES = "percent|per cent|pct|hundred|thousand|million|billion|bn|mn|cents|pips|bps?|basis points"
+_SCALES = "percent|per cent|pct|hundred|thousand|million|billion|bn|mn|cents|centavos|pence|pips|bps?|basis points"
 _SUFFIX = rf"(?: ?(%|(?:{_SCALES})\b)|([kmb]\b))?"
 _DIGITS = re.compile(rf"{_FIGURE}{_SUFFIX}")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
-_MULTIPLES |= {"dozen": 12, "hundred": 100, "cents": 0.01, "basis points": 0.01, "bp": 0.01, "bps": 0.01, "pips": 1e-4}
+_MULTIPLES |= {"dozen": 12, "hundred": 100, "pips": 1e-4}
+_MULTIPLES |= dict.fromkeys(("cents", "centavos", "pence", "basis points", "bp", "bps"), 0.01)
 _PERCENT = ("%", "percent", "per cent", "pct")
 
 _PARTS = {"third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "seventh": 7, "eighth": 8, "tenth": 10}
@@ -43,13 +44,19 @@ _FACTORS = {
 _DECADES = {word[:-1] + "ies": number for word, number in NUMBER_WORDS.items() if word.endswith("ty")}
 _NUMBER = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _FRACTION = re.compile(rf"(an?|{_NUMBER})[ -]({'|'.join(_PARTS)})s?\b")
+_WHOLE = rf"(\d{{1,3}}|{_NUMBER})\b"
+_IN_TEN = r"in(?= (?:five|ten|twenty)\b(?! (?:day|week|month|hour|step|year|session|trading)))"
+_RATIO = re.compile(
+    rf"(\d{{1,2}}(?:\.\d)?):(\d)\b"  # 3:1
+    rf"|{_WHOLE} (?:{_IN_TEN}|out of|(?:[a-z]+ ){{0,3}}for every) {_WHOLE}"
+)
 _AND = {" and a quarter": 0.25, " and a half": 0.5, " and three quarters": 0.75}
 _AND_A_HALF = re.compile(r"an? [a-z]+ and a half\b")
 _DECADE = re.compile(rf"(?:(low|mid|high|upper)[ -]\$?)?((?!19\d0s)[\d,]{{1,7}}0s|{'|'.join(_DECADES)})\b")
 _SPELT = re.compile(
     rf"(half a|a|{_NUMBER})(?:(?<=ty)[ -]({_NUMBER}))?\b( and (?:a half|a quarter|three quarters))?"
     r"(?: (dozen|hundred|thousand|million|billion)\b)?"
-    r"( percent\b| per cent)?( cents| basis points)?"
+    r"( percent\b| per cent)?( cents| centavos| pence| basis points)?"
 )
 AMOUNT_WORDS = frozenset({*NUMBER_WORDS, *_FACTORS, *_DECADES, "a", "an", "low", "mid", "high", "upper", "freezing"})
 
@@ -58,6 +65,9 @@ def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
     """The figure that starts with `word` at `start` of lower-case `text`, and where it ends."""
     if found := _AND_A_HALF.match(text, start):
         return Amount(1.5, 1.5), found.end()
+    if (found := _RATIO.match(text, start)) and (parts := [_number(part) for part in found.groups() if part])[1]:
+        share = round(100 * parts[0] / parts[1], 1)
+        return Amount(share, share, True), found.end()
     if found := _FRACTION.match(text, start):
         share = round(100 * NUMBER_WORDS.get(found[1], 1) / _PARTS[found[2]], 1)
         points = text.startswith((" point", "-point", " of a point"), found.end())
@@ -81,6 +91,10 @@ def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
     return (Amount(0, 0), start + len(word)) if word == "freezing" else None
 
 
+def _number(word: str) -> float:
+    return NUMBER_WORDS[word] if word in NUMBER_WORDS else float(word)
+
+
 def _in_digits(text: str, start: int) -> tuple[Amount, int] | None:
     found = _DIGITS.match(text, start)
     before = text[max(0, start - 3) : start].rstrip("$€£¥")
@@ -88,7 +102,8 @@ def _in_digits(text: str, start: int) -> tuple[Amount, int] | None:
         return None
     unit = found[3] or found[4]
     multiple = _MULTIPLES.get(unit, 1)
-    value = float(found[1].replace(",", "") + found[2]) * multiple
+    point = "." * (before[-1:] == "." and before[-2:-1] in ("", " ", "+", "-", "~") and not found[2])  # ".3"
+    value = float(point + found[1].replace(",", "") + found[2]) * multiple
     sign = 0 if before[-2:-1].isalnum() or before[-2:-1] == "%" else {"+": 1, "-": -1}.get(before[-1:], 0)
     sign = -1 if text.endswith(("minus ", "negative "), 0, start) else sign
     return Amount(value, value, unit in _PERCENT, sign, multiple), found.end()

@@ -34,12 +34,14 @@ def check_change(claim: Claim, path: Path) -> Verdict:
         return _within(claim, max(readings, key=lambda reading: abs(reading.change)), path.past.noise)
     if claim.direction == "flat":
         least = min(readings, key=lambda reading: abs(reading.change))
-        return _within(claim, least, max(0.07 * abs(least.base), 1.3 * path.past.noise))
+        return _within(claim, least, max(0.04 * abs(least.base), 1.3 * path.past.noise))
     return _directed(claim, path, readings)
 
 
 def check_pace(claim: Claim, path: Path) -> Verdict | None:
     past, level = path.past, path.level
+    if len(claim.steps) > 3 and len(runs(claim.steps)) == 1 and path.width == 1:
+        level = level[claim.steps[0] - 1 : claim.steps[-1]]
     if len(level) < 4:
         return None
     third = len(level) // 3
@@ -50,11 +52,19 @@ def check_pace(claim: Claim, path: Path) -> Verdict | None:
     evidence = (
         f"it moves by {shown(early)} a step at first and {shown(late)} at last, and the history by {shown(before)}"
     )
+    if claim.negated:
+        slow, fast = (late, early) if claim.direction == "down" else (early, late)
+        changed = abs(slow) < 0.4 * abs(fast) and abs(fast) * third > past.noise
+        return Verdict(Miss.CLEAR if changed else Miss.NONE, evidence, trivial=True)
     if claim.direction == "down":
         holds = abs(late) < 0.9 * steepest or (abs(late) < 0.9 * abs(before) and abs(late) < 1.5 * abs(early))
     else:
-        holds = steepest > 1.1 * abs(early) or (abs(late) > 0.8 * abs(before) and abs(late) > 0.7 * abs(early))
-    return Verdict(Miss.NONE if holds or claim.negated else Miss.CLEAR, evidence, claim.negated)
+        holds = (
+            steepest > 1.1 * abs(early)
+            or (abs(late) > 1.1 * abs(before) and abs(late) > 0.5 * abs(early))
+            or (bool(claim.steps) and abs(early) > 1.1 * abs(before))
+        )
+    return Verdict(Miss.NONE if holds else Miss.CLEAR, evidence)
 
 
 def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
@@ -63,6 +73,10 @@ def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
     if claim.negated:
         if claim.kind != "trend":
             main = min(readings, key=lambda reading: sign * reading.change)
+        elif verdict := _interruption(claim, path, sign):
+            return verdict
+        elif claim.strength == "sharp":
+            return Verdict(Miss.NONE, str(main), trivial=True)
         elif not (claim.steps or claim.phase):
             main = median_change(path)
         moved = sign * main.change / max(main.floor, band) / (3 if claim.strength == "sharp" else 1)
@@ -76,6 +90,30 @@ def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
     if whole and sign * main.change < -max(main.floor, band):
         return Verdict(Miss.NEAR if miss < Miss.CLEAR else Miss.GROSS, str(main))
     return Verdict(miss, str(best))
+
+
+def _interruption(claim: Claim, path: Path, sign: int) -> Verdict | None:
+    """What "no sudden jump" denies is a step, and what "no pullback" denies is a leg, wherever the path ends."""
+    first, last = (claim.steps[0] - 1, claim.steps[-1]) if claim.steps else (0, path.horizon)
+    values, band = [sign * value for value in path.adjusted[first:last]], _flat_band(path)
+    if len(values) < 4 or len(runs(claim.steps)) > 1:
+        return None
+    if claim.strength == "sharp":
+        size, start, stop = max((values[at + 1] - values[at], at, at + 1) for at in range(len(values) - 1))
+        stands_out = size > 0.45 * (max(values) - min(values))
+    else:
+        start = stop = low = 0
+        for at, value in enumerate(values):
+            low = at if value < values[low] else low
+            if value - values[low] > values[stop] - values[start]:
+                start, stop = low, at
+        size = values[stop] - values[start]
+        denied = not claim.phase and (sign < 0 or bool(claim.steps))  # "no growth" allows a rebound
+        stands_out = denied and size > max(path.past.swing, 0.25 * (max(values) - min(values)))
+    if not stands_out or size < max(2 * band, 2 * path.past.noise):
+        return None
+    ends = path.adjusted[first + start], path.adjusted[first + stop]
+    return Verdict(Miss.CLEAR, str(Reading(f"steps {first + stop + 1} and {first + start + 1}, season aside", *ends)))
 
 
 def _jump(claim: Claim, path: Path, sign: int) -> Verdict | None:
@@ -100,7 +138,7 @@ def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Ve
         opposite = sign * main.change < -max(main.floor, _flat_band(path) / 2)
         return Verdict(Miss.GROSS if opposite else Miss.CLEAR, str(main))
     sizes = [abs(reading.change) for reading in agreeing]
-    too_small = claim.strength == "sharp" and max(sizes) < min(0.04 * past.size, past.spread)
+    too_small = claim.strength == "sharp" and max(sizes) < min(0.08 * past.size, past.spread)
     too_large = (
         claim.strength == "slight"
         and not claim.phase
@@ -166,8 +204,11 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     else:
         readings = [Reading("the level at the end and at the start", level[0], level[-1])]
         readings.append(median_change(path))
-    least = min(readings, key=lambda reading: abs(reading.change))
-    return _within(claim, least, _flat_band(path) / (2 if claim.phase and not indices else 1))
+    least, band = min(readings, key=lambda reading: abs(reading.change)), _flat_band(path)
+    if len(parts) == 1 and 2 < len(indices) < path.horizon:  # it has not levelled off if it keeps the whole path's pace
+        pace = (level[-1] - level[0]) / max(1, len(level) - 1)
+        band /= 3 if pace and least.change / (len(indices) - 1) / pace > 0.6 else 1
+    return _within(claim, least, band / (2 if claim.phase and not indices else 1))
 
 
 def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:

@@ -7,11 +7,13 @@ from ...protocol import ForecastView
 from .claim import Claim
 from .layout import sentences
 from .meaning import Setting, meanings
+from .names import Subject, plain
 from .network import LIKELY, Odds, tag
 from .passages import Passage, passages
+from .path import mean
 from .plans import HEADING, Plans
 from .tags import FIELDS, ROLES, Tag
-from .words import Subject, Word, plain
+from .words import Word
 
 _APART = re.compile(r"\b(trend|seasonality) aside", re.IGNORECASE)
 _MOST_READINGS, _FAINTEST = 10, 0.02  # the second is a share of the likeliest reading's chance
@@ -40,12 +42,27 @@ def extract_claims(view: ForecastView) -> list[Claim]:
         if passage.words[-1].text == "?":
             continue
         own = list(_in_company([claim for odds in words for claim in _claims(odds, passage, setting)]))
+        if any(_is_old_start(claim, setting) for claim in own):
+            continue
         before = said.get(text := plain(passage.sentence.text).rstrip("."))
         claims += [
             claim.but(repeated=before is not None and claim.channel in (before or {claim.channel})) for claim in own
         ]
         said.setdefault(text, set()).update(claim.channel for claim in own)
     return claims
+
+
+def _is_old_start(claim: Claim, setting: Setting) -> bool:
+    """A path that starts where the history did, and far from where that ended, is the history itself."""
+    if claim.statistic != "start" or claim.steps or claim.low is None or not claim.channel:
+        return False
+    past = setting.pasts[claim.channel]
+    early, late = (mean(part) for part in (past.values[: past.season], past.values[-past.season :]))
+    return (
+        abs(early - late) > past.spread
+        and abs(claim.low - early) < 0.25 * abs(early - late)
+        and abs(claim.low - past.values[-1]) > past.spread
+    )
 
 
 def _in_company(claims: list[Claim]) -> Iterator[Claim]:

@@ -13,14 +13,15 @@ Ends = tuple[float | None, float | None]
 
 _NOTHING = re.compile("no|none|nothing|nil|nobody|closed|shut|empty|zeros|zeroed|negative|positive")
 _IN_PERCENT = re.compile(r"%|percent|pct|utili[sz]|occupancy|humidity|cpu|rate|share|usage|margin|yield", re.IGNORECASE)
-_SHORT_OF = ("reach", "reaches", "return", "returns", "regain", "hit", "hits", "touch", "touches")  # "never reaches 90"
+_SHORT_OF = re.compile("(?:b?reach|touch)(?:es)?|(?:return|hit)s?|regain")  # "never reaches 90"
 _TURNED = {"atleast": "atmost", "atmost": "atleast", "": ""}
 
 
 def level_of(tag: Tag, words: tuple[Word, ...], past: Past, steps: int) -> Ends | None:
     """None where there is no figure, or it is of another size than the channel's. A total is of `steps` steps."""
     word, dated = words[tag.at], any(linked.when for _, linked in tag.links)
-    amount = _amount(word, tag) or (Amount(0, 0) if _NOTHING.fullmatch(word.text) and (dated or tag.bound) else None)
+    nothing = _NOTHING.fullmatch(word.text) or (tag.at > 0 and words[tag.at - 1].text == "no")
+    amount = _amount(word, tag) or (Amount(0, 0) if nothing and (dated or tag.bound) else None)
     if amount is None:
         return None
     earlier = words[tag.at - 2].amount if tag.at > 1 and words[tag.at - 1].text in ("to", "and") else None
@@ -42,15 +43,17 @@ def level_of(tag: Tag, words: tuple[Word, ...], past: Past, steps: int) -> Ends 
             short = (
                 tag.type == "every"
                 and tag.bound
-                and any(w.text in _SHORT_OF for w in words[max(0, tag.at - 2) : tag.at])
+                and any(_SHORT_OF.fullmatch(w.text) for w in words[max(0, tag.at - 3) : tag.at])
             )
-            return _bounded(low, high, ("atmost" if low > past.values[-1] else "atleast") if short else tag.bound)
+            return _bounded(
+                low, high, ("atmost" if low > past.values[-1] else "atleast") if short and not dated else tag.bound
+            )
     return None
 
 
 def sized(tag: Tag, word: Word, claim: Claim, past: Past, description: str) -> Iterator[Claim]:
     """The `claim` of a change with each size that the word may stand for."""
-    amount = _amount(word, tag)
+    amount = None if word.text == "one" and not tag.per and tag.type in ("higher", "lower") else _amount(word, tag)
     if amount is None or claim.direction == "flat":
         if tag.type != "times":
             yield claim.but(strength=tag.strength if tag.strength != "local" else "")
@@ -63,12 +66,14 @@ def sized(tag: Tag, word: Word, claim: Claim, past: Past, description: str) -> I
             ends = _bounded(least, most, tag.bound if up else _TURNED[tag.bound])
             yield claim.but(direction="up" if up else "down", low=ends[0], high=ends[1], percent=True)
         return
-    while not amount.percent and amount.multiple > 1 and low > 5 * past.greatest:
+    while not amount.percent and (amount.multiple > 1 or low >= 1000) and low > 5 * past.greatest:
         low, high = low / 1000, high / 1000
     reach = 3 if claim.direction == "down" and min(past.values) >= 0 else 20  # beyond it, the unit is another
     if amount.percent or low <= reach * past.greatest:
         ends = _bounded(low, high, tag.bound)
         yield claim.but(low=ends[0], high=ends[1], percent=amount.percent)
+        if word.text.endswith(("tenth", "tenths")):  # of a unit
+            yield claim.but(low=low / 100, high=high / 100)
         if word.text.endswith("%") and past.greatest <= 100 and _IN_PERCENT.search(f"{claim.channel} {description}"):
             yield claim.but(low=ends[0], high=ends[1])  # points of a series that is in percent
 

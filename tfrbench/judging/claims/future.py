@@ -57,18 +57,16 @@ class Future:
 
     def check(self, claim: Claim, channel: str) -> Verdict | None:
         verdict = check(claim, channel, self._paths)
-        if (
-            not verdict
-            or not verdict.miss
-            or claim.kind == "relation"
-            or (claim.kind == "event" and claim.steps and claim.direction != "flat")
-        ):
+        if not verdict or not verdict.miss or not _allows_events(claim):
             return verdict
         if channel not in self._ordinary:
             self._ordinary[channel] = self._without_events(channel)
         path = self._ordinary[channel]
         if path is None or (claim.kind in ("level", "extreme") and claim.steps and len(runs(claim.steps)) == 1):
             return verdict
+        changed = {at + 1 for at in range(path.horizon) if path.values[at] != self._paths[channel].values[at]}
+        if any(steps and changed.issuperset(steps) for steps in (claim.steps, claim.versus)):
+            return verdict  # the claim is about the event
         again = check(claim, channel, {channel: path})
         if again and again.miss < verdict.miss:
             return again._replace(evidence=f"events aside, {again.evidence}")
@@ -84,6 +82,14 @@ class Future:
         }
         covered = len({step for steps in events for step in steps})
         return path.without(list(events.values())) if 0 < covered <= path.horizon / 2 else None
+
+
+def _allows_events(claim: Claim) -> bool:
+    """Whether the claim may be meant of the path without its events. A bound on every step is not."""
+    if claim.kind in ("event", "trend") and claim.steps and claim.direction != "flat":
+        return claim.kind == "trend" and (claim.negated or claim.low is not None)
+    bound = claim.statistic == "all" and not claim.steps and None in (claim.low, claim.high)
+    return not bound and claim.kind not in ("relation", "pace")
 
 
 def _is_exception(claim: Claim) -> bool:

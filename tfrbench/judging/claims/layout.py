@@ -18,6 +18,7 @@ class Sentence(NamedTuple):
 
 
 _BULLET = re.compile(r"(?:[-*+•>]|\d{1,2}[.)]|\(?[a-z]\)|step \d{1,2}(?:[:.]| [–—]))\s+", re.IGNORECASE)
+_MEMBER = re.compile(r'\{? ?"[\w -]{1,40}": ?["\[{]')  # of a JSON object, whose quotes mark no names
 _END = re.compile(r"[.!?}][*_\"')]{0,3}\s+")
 _QUOTED = re.compile(r'"[^"]{1,400}"')
 _ABBREVIATION = re.compile(
@@ -47,6 +48,9 @@ def sentences(trace: str) -> Iterator[Sentence]:
                 yield from (Sentence(line, text, "paragraph") for text in _cells(header, cells))
             continue
         header = []
+        if _MEMBER.match(line):
+            yield from (Sentence(line, part, "line") for part in _split(line.strip("{},").replace('"', "")))
+            continue
         if bullet := _BULLET.match(line):
             line = line[bullet.end() :]
         if depth := _heading_depth(line):

@@ -50,9 +50,9 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
     if statistic == "all":
         yield "the range", min(values), max(values)
         inner = [path.values[index] for part in runs(indices) for index in part[1:-1]]
-        if claim.steps and 2 * len(inner) >= len(values):  # "until 14:00" may end at 13:00
+        if claim.steps and season >= 24 and 2 * len(inner) >= len(values):  # "until 14:00" may end at 13:00
             yield "the range between the ends", min(inner), max(inner)
-        if claim.low is not None and claim.high is not None and 0 < claim.high - claim.low < 0.7 * path.past.swing:
+        if claim.low is not None and claim.high is not None and 0 < claim.high - claim.low < 0.4 * path.past.swing:
             levels = [path.adjusted[index] for index in indices] if claim.steps else path.level
             yield "the level's range", min(levels), max(levels)
             if claim.steps:
@@ -60,11 +60,13 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
                 yield "the middle half", ordered[quarter], ordered[-1 - quarter]
         return
     if statistic == "some":
-        nearest = min(max(claim.low if claim.low is not None else claim.high or 0, min(values)), max(values))
+        target = claim.low if claim.low is not None else claim.high or 0
+        spans = [[path.values[index] for index in part] for part in runs(indices)]  # it passes through none between
+        nearest = min((min(max(target, min(span)), max(span)) for span in spans), key=lambda value: abs(value - target))
         yield f"it runs from {shown(min(values))} to {shown(max(values))}, so the nearest", nearest, nearest
     if statistic in ("typical", "mean", "total"):
         found["the mean"] = mean(values)
-    if statistic == "typical" or (statistic == "mean" and season == 1):
+    if statistic == "typical" and (not claim.steps or len(runs(indices)) > 2):
         found["the median"] = sorted(values)[len(values) // 2]
     summed = claim.low is not None and claim.high is not None and claim.low > 1.8 * max(path.past.values) > 0
     if statistic == "total" or (summed and statistic not in ("max", "min")):

@@ -66,7 +66,7 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
             claim
             for (channel, other), place in product(_pairs(tag, channels, others, names), places[:1])
             for claim in _relation(
-                tag, words[tag.at], blank.but(kind="relation", channel=channel, other=other, steps=place.steps)
+                tag, words[tag.at], blank.but(kind="relation", channel=channel, other=other, steps=place.steps), setting
             )
         ]
     found = [list(readings(channel)) for channel in channels]
@@ -97,14 +97,17 @@ def _pairs(tag: Tag, channels: list[str], others: list[str], names: list[str]) -
     return list(product(channels, others))
 
 
-def _relation(tag: Tag, word: Word, claim: Claim) -> Iterator[Claim]:
+def _relation(tag: Tag, word: Word, claim: Claim, setting: Setting) -> Iterator[Claim]:
     if tag.type == "times" and (ends := ratio_of(tag, word)):
         yield claim.but(low=ends[0], high=ends[1], percent=True)
     elif tag.type in ("wider", "narrower"):
         yield claim.but(direction=_DIRECTIONS[tag.type], statistic="swing")
     elif tag.type in ("together", "opposite", "higher", "lower", "same") and word.text not in ("mirror", "image"):
         statistic = "all" if tag.phase == "always" else "typical"
-        yield claim.but(direction=_DIRECTIONS[tag.type], phase=_PHASES[tag.phase], statistic=statistic)
+        claim = claim.but(direction=_DIRECTIONS[tag.type], phase=_PHASES[tag.phase], statistic=statistic)
+        sizes = sized(tag, word, claim, setting.pasts[claim.channel], setting.description) if word.amount else ()
+        first, *rest = [*sizes] or [claim]
+        yield first.but(alternatives=tuple(rest))
 
 
 def _levels(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -> Iterator[Claim]:
@@ -115,9 +118,10 @@ def _levels(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -
     claim = claim.but(kind="level", statistic=statistic, low=ends[0], high=ends[1])
     yield claim
     unplaced = tag.phase == "sometime" or (tag.phase and not claim.steps)
-    among = (
-        len(claim.steps) > 1 and statistic == "typical" and ends[0] == ends[1] != 0
-    )  # "it reaches 155 in the second week"
+    times = [(role, word) for role, word in tag.links if word.when]
+    throughout = any(role in ("from", "after", "before") or w.until or w.text.endswith("days") for role, w in times)
+    # "It reaches 155 in the second week" need not hold of every step.
+    among = len(claim.steps) > 1 and not throughout and statistic == "typical" and ends[0] == ends[1] != 0
     if (unplaced or among) and statistic not in ("total", "swing"):
         yield claim.but(statistic="some")
     if statistic == "start":  # "it swings from 12 to 32"
@@ -131,7 +135,7 @@ def _levels(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -
 def _changes(tag: Tag, claim: Claim, timeline: Timeline) -> Iterator[Claim]:
     phase, plain = _PHASES[tag.phase], claim.but(versus=())
     if tag.type in ("rise", "fall", "flat") or (tag.type == "times" and tag.per):
-        if not (claim.negated and (phase or claim.strength == "sharp")):
+        if not (claim.negated and phase):
             rate = tag.per and tag.type != "flat"
             yield claim.but(period=max(1, round(timeline.length(tag.per))) if rate else 0, phase=phase)
             if tag.baseline == "cycle":
@@ -144,6 +148,8 @@ def _changes(tag: Tag, claim: Claim, timeline: Timeline) -> Iterator[Claim]:
     elif tag.baseline == "vs":
         if claim.versus not in ((), claim.steps):
             yield claim.but(kind="contrast")
+        elif claim.steps and not claim.versus and claim.low is None and 2 * len(claim.steps) == timeline.horizon:
+            yield claim.but(kind="contrast")  # the other half
     elif tag.baseline == "rest":
         if claim.steps:
             yield plain.but(kind="contrast")
@@ -163,6 +169,8 @@ def _shapes(tag: Tag, words: tuple[Word, ...], claim: Claim, past: Past) -> Iter
         )  # a mere "peak" may be one of two
         if claim.steps and not (claim.negated and lesser):
             yield claim.but(kind="extreme", strength="slight" if lesser else "sharp" if utmost else "")
+        elif claim.negated and not claim.steps and not lesser:
+            yield claim.but(kind="event")
     elif tag.type in ("newhigh", "newlow"):
         up = tag.type == "newhigh"
         record = max(past.values) if up else min(past.values)

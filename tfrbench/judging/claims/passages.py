@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .layout import MINOR_HEADING, Sentence
-from .words import Subject, Word, words
+from .names import Subject
+from .words import Word, words
 
 _LONGEST = 400  # words; longer sentences are cut, which keeps the work linear
 _VAGUE = ("share", "same", "duration", "clock")  # "in the end" and "for two hours" name no time
@@ -87,14 +88,17 @@ def named(held: tuple[Word, ...]) -> list[int]:
 
 
 def _pieces(sentences: Iterable[Sentence], subject: Subject) -> Iterator[tuple[Sentence, tuple[Word, ...]]]:
-    latest = None
+    latest = dated = None
     for sentence in sentences:
         placed = []
         for word in words(sentence.text, subject):
             if word.when and word.when.kind == "later":
                 word = word._replace(after=latest)
+            elif word.is_one_weekday:  # "It shuts on 3 May. Friday is normal."
+                word, latest = word._replace(after=dated), word.when
             elif word.when and word.when.kind not in (*_VAGUE, "past", "year") and not word.amount:
                 latest = word.until or word.when
+                dated = latest if latest.kind in ("date", "holiday") else dated
             placed.append(word)
         held = tuple(placed)
         for start in range(0, len(held), _LONGEST):

@@ -154,7 +154,7 @@ class Path:
             found["the nearest cycles"] = mean([self._usual(index, season, inside) for index in indices])
             if season == 24 and self.horizon + len(past.values) > 168:
                 found["the nearest weeks"] = mean([self._usual(index, 168, inside) for index in indices])
-        if slots := past.slots:
+        if (slots := past.slots) and any(slot != slots[at % season] for at, slot in enumerate(slots)):
             others = [step for step in range(self.horizon) if step not in inside and slots[step] == slots[indices[0]]]
             if others and len(indices) == 1:
                 found["the same weekday"] = self.at(sorted(others, key=lambda step: abs(step - indices[0]))[:2])

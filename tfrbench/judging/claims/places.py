@@ -9,6 +9,8 @@ from .timeline import Steps, Timeline
 from .times import When
 from .words import Word
 
+_MIDNIGHT = When("hour", 23, 1)
+
 
 class Place(NamedTuple):
     """No `steps` means the whole horizon. `versus` is what they are compared with."""
@@ -31,16 +33,16 @@ def placings(tag: Tag, timeline: Timeline) -> Iterator[Place]:
         yield where
     if compares:
         yield where._replace(steps=steps, versus=start)
-    times = [(role, word.when, word.text) for role, word in tag.links if word.when and role != "vs"]
+    times = [(role, word) for role, word in tag.links if word.when and role != "vs"]
     parts = runs(where.steps)
-    single = any(when.kind == "weekday" and not text.endswith("s") for _, when, text in times)
+    single = any(word.is_one_weekday for _, word in times)
     if 1 < len(parts) <= 4 and (
         tag.baseline == "normal" or (single and tag.baseline != "rest" and tag.type not in ("peak", "trough"))
     ):
         yield from (where._replace(steps=tuple(part)) for part in parts)  # "Friday" may be one of them
     if (
         len(parts) == 1
-        and [role for role, _, _ in times if role != "at"][:1] in (["after"], ["from"])
+        and [role for role, _ in times if role != "at"][:1] in (["after"], ["from"])
         and tag.baseline
         and "to" not in roles
     ):
@@ -65,7 +67,14 @@ def _place(tag: Tag, timeline: Timeline) -> Place | None:
         steps = tuple(sorted({s for step in steps for s in range(step, timeline.horizon + 1, cycle[0].first or 1)}))
     if not steps:
         return None
+    if tag.baseline == "vs":  # of "Friday" and "Friday the 3rd", the first is the other Friday
+        steps, versus = _without(steps, versus), _without(versus, steps)
     return Place(() if len(steps) == timeline.horizon else steps, versus)
+
+
+def _without(steps: Steps, others: Steps) -> Steps:
+    """All the steps, where none would be left."""
+    return tuple(sorted({*steps} - {*others})) or steps
 
 
 def _whens(words: list[Word]) -> list[When]:
@@ -78,8 +87,11 @@ def _ahead(when: When) -> When:
 
 
 def _steps(words: list[Word], timeline: Timeline) -> Steps:
-    if len(words) == 1 and words[0].when and words[0].when.kind == "later":
-        return timeline.shifted(words[0].after, words[0].when) if words[0].after else ()
+    when, after = (words[0].when, words[0].after) if len(words) == 1 else (None, None)
+    if when and when.kind == "later":
+        return timeline.shifted(after, when) if after else ()
+    if when and after and (steps := timeline.following(after, when)):
+        return steps
     whens = _whens([word for word in words if not word.until and word.when and word.when.kind != "later"])
     if any(when.kind == "date" and not when.unit for when in whens):  # a date outranks a holiday's name
         whens = [when for when in whens if "holiday" not in (when.kind, when.unit)]
@@ -102,7 +114,8 @@ def _between(times: dict[str, list[Word]], within: Steps, timeline: Timeline) ->
     first, last = (_whens(times.get(role, [])) for role in (opening, closing))
     looping = all(when.kind != "clock" and timeline.recurs(when) and not when.unit.strip("0") for when in first + last)
     if len(first) == len(last) == 1 and first[0].kind == last[0].kind and looping:  # "from Monday to Thursday"
-        return tuple(sorted(set(timeline.steps([When(first[0].kind, first[0].first, last[0].last)])) & set(within)))
+        start, stop = 0 if first[0] == _MIDNIGHT else first[0].first, 23 if last[0] == _MIDNIGHT else last[0].last
+        return tuple(sorted(set(timeline.steps([When(first[0].kind, start, stop)])) & set(within)))
     if starts and len(last) == 1 and last[0].kind == "duration":  # "from 2 May, for 3 days"
         stops = (starts[0] + len(stops) - 1,)
     if (opening and not starts and not closing) or (closing and not stops and not starts):

@@ -11,8 +11,9 @@ from .amounts import Amount
 from .claim import Claim
 from .layout import Sentence
 from .meaning import Setting, meanings
+from .names import Subject
 from .tags import Tag
-from .words import Subject, Word, words
+from .words import Word, words
 
 _FIGURE = r"[+-]?\d[\d,]{0,24}(?:\.\d{1,30})?(?:e[+-]\d{1,3})?%?"
 _TIME = r"[\w :-]{1,40}?"

@@ -50,9 +50,10 @@ def trend_readings(claim: Claim, path: Path) -> Iterator[Reading]:
             return
     if claim.phase:
         yield from _turn(claim, path)
-    doubt = 1.5 * past.noise / season**0.5  # of the recent level
+    error = past.noise / season**0.5
+    doubt = max(3 * error, min(0.02 * past.size, 0.5 * past.spread))  # of the recent level
     if len(level) > 1:
-        yield Reading("the level at the end and at the start", level[0], level[-1], 0.07 * doubt, len(level) - 1)
+        yield Reading("the level at the end and at the start", level[0], level[-1], 0.1 * error, len(level) - 1)
     yield Reading("the level at the end and the recent level", past.recent, level[-1], doubt, horizon)
     if (1 if claim.direction == "up" else -1) * (level[-1] - past.recent) > 0 or abs(level[-1] - level[0]) < doubt:
         yield Reading("the mean and the recent level", past.recent, path.mean, doubt, (horizon + season) / 2)
@@ -202,7 +203,7 @@ def shift_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
     past, season = path.past, path.past.season
     what = "those steps" if indices else "the horizon"
     whole, indices = not indices, indices or list(range(path.horizon))
-    value, floor = path.at(indices), 0.1 * past.noise
+    value, floor = path.at(indices), max(0.1 * past.noise, min(0.012 * past.size, 0.5 * past.noise))
     last = mean([past.values[index % season - season] for index in indices])
     if claim.baseline == "cycle":
         yield Reading(f"{what} and one cycle earlier", mean([path.earlier(i - season) for i in indices]), value, floor)
@@ -219,7 +220,8 @@ def shift_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         bases["the history's median"] = sorted(past.values)[len(past.values) // 2]
     else:
         bases = {"the same in the last cycle": last, "the recent level": past.recent}
-        bases["the history's last value"] = past.values[-1]
+        if season == 1 or len(indices) < season or past.swing < past.noise:
+            bases["the history's last value"] = past.values[-1]
         if season == 1:
             bases["the last values' mean"] = mean(past.values[-5:])
     for name, base in bases.items():
@@ -287,7 +289,9 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         yield from trend_readings(claim, path)
     pattern, season = path.past.pattern, path.past.season
     usual = mean([pattern[index % season] for index in indices]) * (1 if claim.direction == "up" else -1)
-    if path.horizon < 2 * season and len(indices) < path.horizon and usual > path.past.noise:  # part of the season
+    if (
+        path.horizon < 2 * season and len(indices) < path.horizon and usual > path.past.noise and claim.low is None
+    ):  # part of the season
         yield from contrast_readings(claim, path, indices)
     if path.horizon < 2 * season and claim.low is None and len(indices) == 1:  # "it picks up in December"
         before = (indices[0] - 1) % season

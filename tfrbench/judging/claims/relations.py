@@ -21,16 +21,33 @@ def check_relation(claim: Claim, path: Path, other: Path) -> Verdict:
         return Verdict(Miss.NONE if holds != claim.negated else Miss.CLEAR, evidence)
     if claim.direction == "flat":
         pairs = [(own, others), *((path.values[index], other.values[index]) for index in indices if claim.phase)]
-        near = any(abs(a - b) <= 0.15 * max(abs(a), abs(b)) for a, b in pairs)
+        near = any(abs(a - b) <= 0.1 * max(abs(a), abs(b)) for a, b in pairs)
         return Verdict(Miss.NONE if near != claim.negated else Miss.CLEAR, evidence)
     sign = (1 if claim.direction == "up" else -1) * (-1 if claim.negated else 1)
     apart = min(path.past.values) > max(other.past.values) or max(path.past.values) < min(other.past.values)
     holds = sign * (own - others) > 0 or (not claim.steps and sign * (path.level[-1] - other.level[-1]) > 0)
     leads = [sign * (path.values[index] - other.values[index]) for index in indices]
     holds |= bool(claim.phase) and max(leads) > 0
+    behind = sum(lead < 0 for lead in leads)
+    if holds and claim.steps and not (claim.phase or claim.negated) and behind > 0.25 * len(leads) + 0.5:
+        return Verdict(Miss.CLEAR, f"{evidence}, but their order is the other at {behind} of those steps")
     if holds and claim.statistic == "all" and min(leads) < -0.5 * path.past.noise:
         return Verdict(Miss.CLEAR, f"{evidence}, but their order turns at step {indices[leads.index(min(leads))] + 1}")
+    if holds and not claim.negated and (claim.low or claim.high):
+        return _lead(claim, path, other, indices)
     return Verdict(Miss.NONE if holds else Miss.GROSS, evidence, apart)
+
+
+def _lead(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:
+    """The size of a gap may be said of its mean, of its ends or of its greatest."""
+    pairs = [(path.values[index], other.values[index]) for index in indices]
+    gaps = [abs(own - others) * (100 / (abs(others) or 1e-12) if claim.percent else 1) for own, others in pairs]
+    off = min(
+        max((claim.low or 0) / (gap or 1e-12), gap / (claim.high or inf))
+        for gap in (mean(gaps), gaps[0], gaps[-1], max(gaps))
+    )
+    evidence = f"its gap to {claim.other} averages {shown(mean(gaps))}{'%' * claim.percent}"
+    return Verdict(Miss((off > 1.3) + (off > 1.45)) if off < 50 else Miss.NONE, evidence)  # or the unit is another
 
 
 def _gap(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:
@@ -44,7 +61,9 @@ def _gap(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:
         sign * (end - start) > 0.05 * start for end in ends for start in (gaps[0], before)
     )
     evidence = f"its gap to {claim.other} goes from {shown(gaps[0])} to {shown(gaps[-1])}, and was {shown(before)}"
-    return Verdict(Miss.NONE if holds or claim.negated else Miss.CLEAR, evidence, claim.negated)
+    if claim.negated:
+        holds = sign * (gaps[-1] - gaps[0]) < 0.3 * max(gaps[0], gaps[-1]) + path.past.noise
+    return Verdict(Miss.NONE if holds else Miss.CLEAR, evidence, claim.negated)
 
 
 def _comovement(claim: Claim, path: Path, other: Path) -> Verdict:

@@ -61,10 +61,13 @@ def _extreme_miss(claim: Claim, values: list[float], indices: list[int]) -> Miss
     sides = ([values[index], *values[max(0, index - 1) : index + 2]] for index in indices if index)
     if claim.strength == "slight" and any(side[0] == max(side) > min(side) for side in sides):
         return Miss.NONE
-    if values[own] == max(around) and short < 0.5 and min(around) < values[own] and claim.strength != "sharp":
+    inside = 0 < own < len(values) - 1
+    if inside and min(around) < values[own] == max(around) and short < 0.5 and claim.strength != "sharp":
         return Miss.NONE  # one of several peaks
     beside = max(values[max(0, own - 1) : own + 2])
-    if short <= 0.08 or (len(values) > 14 and short < 0.25 and beside == max(around) > top - 0.5 * (top - bottom)):
+    if short <= 0.08 or (
+        len(values) > 14 and short < 0.25 and values[own] < beside == max(around) > top - 0.5 * (top - bottom)
+    ):
         return Miss.NEAR
     return Miss.GROSS if short > 0.7 else Miss.CLEAR
 
@@ -99,13 +102,15 @@ def check_cycle(claim: Claim, path: Path) -> Verdict | None:
         first, last = (max(part) - min(part) for part in (path.values[:period], path.values[-period:]))
         ratios = [swing / (usual_swing or 1e-12), *[last / (first or 1e-12)] * (path.horizon >= 2 * period)]
         holds = max(ratios) > 1.02 if claim.direction == "up" else min(ratios) < 0.98
-        return Verdict(Miss.NONE if holds or claim.negated else Miss.CLEAR, evidence, claim.negated)
+        if claim.negated:
+            holds = min(ratios) < 1.5 if claim.direction == "up" else max(ratios) > 0.6
+        return Verdict(Miss.NONE if holds else Miss.CLEAR, evidence, claim.negated)
     if claim.negated:
         if path.horizon < 2 * period:  # one cycle's values hold the trend too
             line = [value - at * (own[-1] - own[0]) / max(1, len(own) - 1) for at, value in enumerate(own)]
             swing = min(swing, max(line) - min(line))
         bend = 0.2 * (max(path.level) - min(path.level))  # a curved trend shows in the profile too
-        shows = swing > max(0.5 * usual_swing, past.noise, bend) and (alike > 0.7 or path.horizon >= 3 * period)
+        shows = swing > max(0.35 * usual_swing, past.noise, bend) and (alike > 0.7 or path.horizon >= 3 * period)
         return Verdict(Miss.CLEAR if shows and swing > 0.03 * past.size else Miss.NONE, evidence)
     if swing < 0.1 * usual_swing or alike < -0.3:
         return Verdict(Miss.GROSS, evidence)

@@ -6,6 +6,8 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import groupby, pairwise
 
+from dateutil.easter import easter
+
 from ...protocol import ForecastView
 from .path import runs
 from .times import When
@@ -121,6 +123,14 @@ class Timeline:
         shift = round(later.first * length)
         return tuple(step + shift for step in steps if 1 <= step + shift <= self.horizon)
 
+    def following(self, time: When, weekday: When) -> Steps:
+        """That weekday, where it is within three days after a time that comes only once."""
+        steps = self._resolve(time)
+        if len(runs(steps)) != 1:
+            return ()
+        soon = (part for part in runs(self._resolve(weekday)) if 0 < part[0] - steps[-1] < 4 * self.length("day"))
+        return tuple(next(soon, ()))
+
     def is_within_a_step(self, when: When) -> bool:
         """As "every night" is, in a daily series."""
         return when.kind in ("hour", "clock") and self._spacing >= _DAY
@@ -149,14 +159,16 @@ class Timeline:
         if when.kind == "year":
             return _within([moment.year for moment in self._times], when)
         if when.kind == "date":
-            return self._dated(when.first, when.last)
+            steps = self._dated(when.first, when.last)
+            if when.unit == "week" and steps and self._spacing <= _DAY:
+                return range(steps[0], min(self.horizon + 1, steps[0] + round(self.length("week"))))
+            return steps
         if when.kind == "moment":
             return self.steps([When("date", when.first, when.first), When("hour", when.last, when.last, when.unit)])
         if when.kind == "holiday" and when.unit:
-            month, day, weekday, offset = _MOVABLE[when.unit]
-            starts = {date(moment.year, month, day) for moment in (self._times[0], self._times[-1])}
-            days = [start + timedelta((weekday - start.weekday()) % 7 + offset) for start in starts]
-            return [step for day in days for step in self._dated(_number(day), _number(day))]
+            days = sorted({_holiday(when.unit, moment.year) for moment in (self._times[0], self._times[-1])})
+            spans = [[_number(day + timedelta(shift)) for shift in (when.first, when.last)] for day in days]
+            return [step for span in spans for step in self._dated(*span)]
         if when.kind == "weekday" and self._spacing <= _DAY:
             steps = _within([moment.weekday() for moment in self._times], when)
             return steps if not when.unit else (runs(steps)[int(when.unit) - 1 :] or [[]])[0]
@@ -169,7 +181,9 @@ class Timeline:
             return [step for step in steps if when.unit == f"{self._times[step - 1].minute:02}"] or steps
         if when.kind == "month":
             if self._spacing > 2 * _SECONDS["month"]:
-                when = When("month", (when.first - 1) // 3, (when.last - 1) // 3, when.unit)
+                season = (when.last - when.first) % 12 == 2  # is the quarter of its middle month
+                first, last = (when.first % 12 + 1,) * 2 if season else (when.first, when.last)
+                when = When("month", (first - 1) // 3, (last - 1) // 3, when.unit)
                 steps = _within([(moment.month - 1) // 3 for moment in self._times], when)
             else:
                 steps = _within([moment.month for moment in self._times], when)
@@ -208,10 +222,23 @@ class Timeline:
         ]
 
     def _dated(self, first: int, last: int) -> Sequence[int]:
-        if first < 100 and self._spacing > _DAY:
-            return ()
+        if first < 100 and self._spacing > _DAY:  # "the week of the 17th"
+            return [n for n, (start, _) in enumerate(self._days, 1) if start % 100 == first == last > 1]
         given = 100 if first < 100 else 10_000 if first < 10_000 else 10**8
-        return [n for n, (start, stop) in enumerate(self._days, 1) if start % given <= last and first <= stop % given]
+        ends = ((n, start % given, stop % given) for n, (start, stop) in enumerate(self._days, 1))
+        return [
+            n
+            for n, start, stop in ends
+            if (start <= last and first <= stop) or (start > stop and (start <= last or first <= stop))  # New Year
+        ]
+
+
+def _holiday(name: str, year: int) -> date:
+    if name == "easter":
+        return easter(year)
+    month, day, weekday, offset = _MOVABLE[name]
+    start = date(year, month, day)
+    return start + timedelta((weekday - start.weekday()) % 7 + offset)
 
 
 def _share(when: When, length: int, least: int) -> range:

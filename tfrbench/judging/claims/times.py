@@ -12,10 +12,10 @@ class When(NamedTuple):
 
     weekday: Monday is 0; `unit` may say which of them (0: the final).
     hour: 0 to 23, with any minutes in `unit`. month: 1 to 12. Each may wrap round.
-    date: YYYYMMDD, with zeros for the parts not given. year: the year.
+    date: YYYYMMDD, with zeros for the parts not given; `unit` may say that it opens a week. year: the year.
     moment: the date, the hour, and the minutes in `unit`. clock: an hour from 1 to 12, of the morning or the evening.
     count: `unit`s from the start of the horizon (from 1), or from its end (from -1).
-    share: percent of the horizon. holiday: the one named in `unit`. same: the time last spoken of.
+    share: percent of the horizon. holiday: days from the one named in `unit`. same: the time last spoken of.
     past: a stretch of the history. duration: a length of time, which is no reference.
     later: `unit`s after the time last spoken of, or before it.
     """
@@ -62,7 +62,8 @@ _NAMED = {
         "morning|breakfast": When("hour", 6, 11),
         "early morning|dawn|sunrise|pre dawn": When("hour", 3, 7),
         "small hour|early hour": When("hour", 1, 5),
-        "noon|midday|mid day|lunchtime|lunch|middle of the day": When("hour", 11, 14),
+        "noon": When("hour", 12, 12),
+        "midday|mid day|lunchtime|lunch|middle of the day": When("hour", 11, 14),
         "afternoon": When("hour", 12, 17),
         "mid morning|midmorning|late morning": When("hour", 9, 11),
         "early afternoon": When("hour", 12, 14),
@@ -91,8 +92,10 @@ _NAMED = {
         "holiday season|holiday quarter|festive season": When("month", 11, 12),
         "following week|week after": When("later", 1, 1, "week"),
         "following month|month after": When("later", 1, 1, "month"),
-        "the next day|the next morning|day after|following day|following morning": When("later", 1, 1, "day"),
-        "day before": When("later", -1, -1, "day"),
+        "the next day|next day|the next morning|day after|morning after|night after|following day"
+        "|following morning": When("later", 1, 1, "day"),
+        "first day back|first day after": When("holiday"),  # nothing says when that is
+        "day before|eve of": When("later", -1, -1, "day"),
         "week before": When("later", -1, -1, "week"),
         "end|ending|finish|finishes|finishing|eventually|ultimately|endpoint": When("share", 100, 100),
         "start|starting|begin|beginning|initial|right away|straight away|immediately|outset": When("share", 0, 0),
@@ -123,7 +126,10 @@ _NAMED = {
         "cyber monday": When("holiday", unit="cyber monday"),
         "labor day": When("holiday", unit="labor day"),
         "memorial day": When("holiday", unit="memorial day"),
-        "good friday|easter monday|easter sunday|easter": When("holiday"),
+        "good friday": When("holiday", -2, -2, "easter"),
+        "easter sunday|easter day": When("holiday", 0, 0, "easter"),
+        "easter monday": When("holiday", 1, 1, "easter"),
+        "easter|easter weekend": When("holiday", -2, 1, "easter"),
     }.items()
     for name in names.split("|")
 }
@@ -138,6 +144,7 @@ def _any(names: object) -> str:
 
 
 _MONTH = rf"({_any(_MONTHS)})\b\.?"
+_NO_MONTH = rf"(?! (?!may)(?:{_any(_MONTHS)})\b(?! \d))"  # "wk 21 Apr" is no 21st week
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
 _YEAR = r"(?:,? ((?:19|2[01])\d\d)\b)?"
 _TO = r"(?: ?- ?| to | through | and | or | ?& ?)"
@@ -147,6 +154,7 @@ _CLOCK = r"(\d{1,2})(?::(\d\d))?(?: ?([ap])\.?m\b\.?)?"
 _PART_OF_DAY = r"((?: o'clock)? (?:in the (?:morning|afternoon|evening)|at night)| o'clock| ?pm\b)"
 _MARKING = re.compile(r"scor|\brat(?:e|ing)|grad(?:e|ing)|\bmark|judge|rubric|deserv|\bgive|award")
 _ENDS_SPAN = re.compile(r"(?:\b(?:by|until|on)|\bfrom .* to) the $")  # "by the last week" is the horizon's
+_BEFORE_LENGTH = re.compile(r"\b(?:for|in|within|over|every|an?|lasts?|takes?) ~?$")
 _OF_HORIZON = r"( of (?:the |my |our )?(?:horizon|forecast))?"
 
 
@@ -182,6 +190,17 @@ def _hours(found: re.Match[str]) -> When | None:
     shared = last_half if last and int(first) % 12 <= int(last) % 12 else None  # "5-7 pm", but not "11-2 pm"
     start = hour(first, first_half or shared)
     return When("hour", start, hour(last, last_half)) if last else When("hour", start, start, first_minutes or "")
+
+
+def _short_hours(found: re.Match[str]) -> When | None:
+    """ "19h" and "6-17h" are times of day, but "for 3h" is a length."""
+    length = _BEFORE_LENGTH.search(found.string, max(0, found.start() - 12), found.start())
+    first, last = int(found[1]), int(found[2] or found[1])
+    return None if length or last < 5 else When("hour", first, last % 24)
+
+
+def _short_year(found: re.Match[str]) -> When:
+    return _NAMED[found[1]]._replace(unit=f"20{found[2]}")
 
 
 def _spelt_hour(found: re.Match[str]) -> When | None:
@@ -220,6 +239,12 @@ def _part_of_month(found: re.Match[str]) -> When | None:
     return when and when._replace(unit="part")
 
 
+def _week_of_month(found: re.Match[str]) -> When | None:
+    first = 7 * _ORDINALS[found[1]] - 6 if found[1] in _ORDINALS else 25
+    when = _dates(None, _MONTHS[found[2]], str(first), str(first + 6))
+    return when and when._replace(unit="part")
+
+
 def _numbered_units(found: re.Match[str]) -> When | None:
     unit, first, last = UNITS[found[1]], _count(found[2]), _count(found[3] or found[2])
     if (
@@ -242,7 +267,9 @@ _DURATION = _pattern(
     rf"{_COUNT}(?:-\d{{1,3}})?(?: more)?[ -]?{_UNIT}",
     lambda m: (
         None
-        if m[2] == "point" or (m[2] == "session" and m[1].isdigit() and int(m[1]) > 30)
+        if m[2] == "point"
+        or (m[2] == "session" and m[1].isdigit() and int(m[1]) > 30)
+        or (m[2] == "quarter" and m.string.startswith(" of ", m.end()))
         else When("duration", _count(m[1]), 0, UNITS[m[2]])
     ),
 )
@@ -263,6 +290,8 @@ _AT_DIGIT = [
         r"(?:(?<=@)|(?<=at )(?=\d\dh)|(?=0\dh))([01]\d|2[0-3])h?\b(?![:.,]\d|%)",
         lambda m: When("hour", int(m[1]), int(m[1])),
     ),
+    _pattern(r"([01]?\d|2[0-3])h?(?:-([01]?\d|2[0-4]))?h\b", _short_hours),
+    _pattern(r"((?:19|2[01])\d\d)[ -]?(q[1-4]|h[12])\b", lambda m: _NAMED[m[2]]._replace(unit=m[1])),
     _pattern(rf"(\d\d?){_PART_OF_DAY}", _spelt_hour),
     _NTH,
     _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _dates(None, 0, m[1], m[2])),
@@ -276,12 +305,27 @@ _AT_WORD: dict[str, list[_Pattern]] = {}
 for _words, _found in (
     (_MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[1]], m[2], m[3]))),
     (_MONTHS, _pattern(rf"{_MONTH} ((?:19|2[01])\d\d)\b", lambda m: When("month", _MONTHS[m[1]], _MONTHS[m[1]], m[2]))),
-    (("q", "h"), _pattern(r"(q[1-4]|h[12])[ -]((?:19|2[01])\d\d)\b", lambda m: _NAMED[m[1]]._replace(unit=m[2]))),
+    (
+        ("q", "h"),
+        _pattern(r"(q[1-4]|h[12])(?: of |[ -])((?:19|2[01])\d\d)\b", lambda m: _NAMED[m[1]]._replace(unit=m[2])),
+    ),
+    (
+        ("q", "h", *_MONTHS),
+        _pattern(rf"(q[1-4]|h[12]|{_any(_MONTHS)})(?: ?'|(?<=\d)[ -](?=2[3-9]))(\d\d)\b(?![.,]\d|%)", _short_year),
+    ),
+    (
+        _WEEKDAYS,
+        _pattern(
+            rf"[a-z]+ (\d\d?)(?: to |-| through )(?:{_any(_WEEKDAYS)}) {_DAY} {_MONTH}",
+            lambda m: _dates(None, _MONTHS[m[3]], m[1], m[2]),
+        ),
+    ),
     (
         ("first", "second", "third", "fourth"),
         _pattern(r"([a-z]+)[ -]quarters?\b(?! of (?:the|my|our) (?!year))", lambda m: _NAMED[f"q{_ORDINALS[m[1]]}"]),
     ),
     (("early", "mid", "late", "end"), _pattern(rf"(early|mid|late|end)(?: of)?[ -]{_MONTH}(?! \d)", _part_of_month)),
+    (("first", "second", "third", "last", "final"), _pattern(rf"([a-z]+) week (?:of|in) {_MONTH}", _week_of_month)),
     (
         ("first", "next", "coming", "initial", "opening", "last", "final", "closing", "past", "previous", "prior"),
         _pattern(rf"([a-z]+) (?:{_COUNT}(?:-\d{{1,3}})?[ -]?)?(?:full )?{_UNIT}{_OF_HORIZON}", _stretch),
@@ -294,7 +338,7 @@ for _words, _found in (
     ),
     (
         [name + ending for name in UNITS if name not in ("value", "min", "point") for ending in ("", "s")],
-        _pattern(rf"{_UNIT}[ -]{_COUNT}\b(?:{_TO}{_COUNT}\b)?(?![.,:]\d|\s?%)", _numbered_units),
+        _pattern(rf"{_UNIT}[ -]{_COUNT}\b(?:{_TO}{_COUNT}\b)?(?![.,:]\d|\s?%){_NO_MONTH}", _numbered_units),
     ),
     (
         [name + "s" for name in UNITS if name not in ("value", "min", "point")],
@@ -326,7 +370,7 @@ for _words, _found in (
     (
         ("first", "second", "third", "fourth"),
         _pattern(
-            r"(?<=the )([a-z]+)(?= ?(?:$|[,;:)]|(?:one|and|is|will|should|but)\b))",
+            r"(?:(?<=the )|(?<=than ))([a-z]+)(?= ?(?:$|[,;:)]|(?:one|and|is|will|should|but)\b))",
             lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], "cycle"),
         ),
     ),

@@ -1,13 +1,13 @@
 """Cut a sentence into words, and mark the figures, the times and the channels among them."""
 
 import re
-from collections import Counter
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .amounts import AMOUNT_WORDS, Amount, ranged, read_amount
-from .lexicon import LONGEST, NUMBER_WORDS, PHRASES, SYNONYMS, Entry
-from .times import TIME_WORDS, UNITS, When, read_time
+from .lexicon import LONGEST, NUMBER_WORDS, PHRASES, Entry
+from .names import Subject, akin, names_of, plain, shortened
+from .times import TIME_WORDS, When, read_time
 
 
 class Word(NamedTuple):
@@ -18,7 +18,7 @@ class Word(NamedTuple):
     amount: Amount | None = None
     when: When | None = None
     until: When | None = None
-    after: When | None = None  # what "two days later" counts from
+    after: When | None = None  # what "two days later" or a lone "Friday" counts from
     channel: int | None = None
     entry: Entry | None = None
     topical: bool = False  # the series' description has this word
@@ -27,87 +27,21 @@ class Word(NamedTuple):
     def end(self) -> int:
         return self.start + len(self.text)
 
+    @property
+    def is_one_weekday(self) -> bool:
+        """As "Friday" and "the weekend" are, but not "Fridays"."""
+        weekday = self.when is not None and self.when.kind == "weekday" and not self.when.unit
+        return weekday and not self.text.endswith(("s", "weekday"))
 
-class Subject(NamedTuple):
-    """What the series is called: its channels, and its description."""
 
-    channels: tuple[str, ...]
-    text: str
-
-
-_PLAIN = str.maketrans('–−‑’₂₃_*`"“”#', "---'23       ")
 _CODE = re.compile(r"`([^`]{1,80})`")
 _QUOTED = re.compile(r'"([^"]{1,400})"')
-_WORD = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[^\W\d]+|[0-9]+|->|(?<= )-(?= )|[^\s\d$€£¥-]")
-_KNOWN = {*LONGEST, *AMOUNT_WORDS, *TIME_WORDS}
-_NO_STEMS = {*_KNOWN, "", "out", "all", "new", "use", "let", "put", "far", "sign", "main", "per"}
-_FILLER = {"of", "the", "per", "in", "and", "count", "channel", "daily", "hourly", "avg", "num", "pct"}
-_NO_ROOTS = {*_FILLER, *UNITS, "out", "new", "all", "net", "max", "min", "sec", "usd", "eur"}
-_ENDING = re.compile(r"(?<=...)(?:ings?|ers?|ed|ures?|es|s|e|y)$")
+_WORD = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[^\W\d]+|[0-9]+|->|\.\.(?=\d)|(?<= )-(?= )|[^\s\d$€£¥-]")
 _AT = ("at", "by", "around", "about", "until", "after", "before", "from", "to", "between", "and")
-_STEM = 5
-_LETTERS = ("a", "b", "c")  # as in "brand_b"
-_YEARS = {name: (word, str(number)) for word, number in NUMBER_WORDS.items() for name in (word, str(number))}
-_LINKS = ("to", "through", "thru", "until", "-", "or", "and")
-
-
-def plain(text: str) -> str:
-    return " ".join(text.translate(_PLAIN).split())
-
-
-def _parts(name: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\W\d]+|[0-9]+", plain(name).lower()))
-
-
-def _root(word: str) -> str:
-    return _ENDING.sub("", word)[:_STEM]
-
-
-def _akin(word: str, names: dict[tuple[str, ...], int]) -> int | None:
-    """The channel whose name has the same root: "failures" for failed, or "requests" for req."""
-    found = (names.get((f"{root}~",)) for root in (_root(word), *([word[:4], word[:3]] * (len(word) > 6))))
-    return next((channel for channel in found if channel is not None), None)
-
-
-def _variants(word: str) -> set[str]:
-    related = {word, *(other for group in SYNONYMS if word in group for other in group)}
-    forms = (form for it in related for form in (it + "s", it + "es", it[:-1] + "ies", it.removesuffix("s")))
-    return {form for form in forms if len(form) > 2} | {other for other in related if len(other) > 2 or other != word}
-
-
-@lru_cache(maxsize=256)
-def _names(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int], frozenset[str]]:
-    """Each channel's names, the longest name by first word, and the words of the description."""
-    parts = [_parts(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)) for name in subject.channels]
-    variants = [{form for word in words if word not in _FILLER for form in _variants(word)} for words in parts]
-    owners = Counter(form for forms in variants for form in forms)
-    topical = {form for word in _parts(subject.text)[:12] if word not in _FILLER for form in _variants(word)}
-    names: dict[tuple[str, ...], int] = {}
-    if ("close",) in parts:
-        names |= dict.fromkeys([("price",), ("prices",), ("stock",), ("shares",)], parts.index(("close",)))
-    for size in (3, 4):  # "rev" for revenue
-        stems = [words[0][:size] if words and len(words[0]) > size + 2 else "" for words in parts]
-        names |= {(stem,): at for at, stem in enumerate(stems) if stems.count(stem) == 1 and stem not in _NO_STEMS}
-    roots = [{_root(word) for word in words if len(word) > 2 and word not in _NO_ROOTS} for words in parts]
-    for index, own in enumerate(roots):  # "damages" for damaged
-        names |= {(f"{stem}~",): index for stem in own if sum(stem in other for other in roots) == 1}
-    for initials in (["".join(words)[:1] for words in parts], ["".join(w[0] for w in words[:2]) for words in parts]):
-        names |= {(f"{own}.",): at for at, own in enumerate(initials) if initials.count(own) == 1}  # in capitals: "LF"
-    for index, words in enumerate(parts):  # "sign-ups" for signups
-        names |= {
-            (word[:n], word[n:]): index for word in words[:1] for n in range(2, len(word) - 1) if owners[word] == 1
-        }
-    for index, forms in enumerate(variants):
-        names |= {(form,): index for form in forms if owners[form] == 1 and form not in UNITS}
-    for index, words in enumerate(parts):
-        telling = [word for word in words if (owners[word] and word not in UNITS) or word in _LETTERS]
-        names |= {(word,): index for word in telling if sum(word in other for other in parts) == 1}
-        if len(words) == 2 and (years := next((_YEARS[word] for word in words if word in _YEARS), None)):
-            units = ("y", "yr", "year", "s") if set(words) & {"y", "yr", "year"} else ()  # a bond's maturity
-            names |= {(number, unit): index for number in years for unit in units}
-    for index, name in enumerate(subject.channels):
-        names |= {words: index for words in (("channel", str(index + 1)), parts[index], _parts(name)) if words}
-    return names, {words[0]: len(words) for words in sorted(names, key=len)}, frozenset(topical | set(owners))
+_HEADS = ("rate", "rates", "price", "prices", "volume", "volumes", "sales", "traffic", "demand", "load", "output")
+_ROUGHLY = ("about", "roughly", "around", "~", "nearly", "approximately", "some", "maybe")
+_WEEK_OF = [[week, word] for week in ("week", "wk") for word in ("of", "beginning", "commencing", "starting")]
+_LINKS = ("to", "through", "thru", "until", "-", "..", "or", "and")
 
 
 @lru_cache(maxsize=2048)  # a window's candidate traces share most of their sentences
@@ -122,7 +56,7 @@ def words(sentence: str, subject: Subject) -> tuple[Word, ...]:
         written = text
     spans = list(_WORD.finditer(text))
     pieces = [span[0] for span in spans]
-    names, longest_name, topical = _names(subject)
+    names, longest_name, topical = names_of(subject)
     found: list[Word] = []
     done, phrase_end, entry = 0, 0, None
     for at, piece in enumerate(pieces):
@@ -138,8 +72,10 @@ def words(sentence: str, subject: Subject) -> tuple[Word, ...]:
         ):
             channel = names[tuple(pieces[at : at + size])]
             word = Word(text[start : spans[at + size - 1].end()], start, channel=channel, entry=entry)
+            if piece in _HEADS and found and found[-1].channel is not None:  # "the jobless rate" is no policy rate
+                word = word._replace(channel=found[-1].channel)
         elif (digits or piece in TIME_WORDS) and (timed := read_time(text, start, piece, capital)):
-            word = Word(text[start : timed[1]], start, when=timed[0])
+            word = Word(text[start : timed[1]], start, when=_completed(timed[0], found))
         elif (digits or piece in AMOUNT_WORDS) and (counted := read_amount(text, start, piece)):
             word = Word(text[start : counted[1]], start, amount=counted[0])
             word = word._replace(when=_as_time(word, found))
@@ -147,9 +83,11 @@ def words(sentence: str, subject: Subject) -> tuple[Word, ...]:
             continue
         else:
             initial = capital and piece not in ("a", "i") and (len(piece) == 1 or written[start + 1].isupper())
-            akin = names.get((f"{piece}.",)) if initial else None
-            akin = _akin(piece, names) if akin is None and (entry is None or piece[-1] == "s") else akin
-            word = Word(piece, start, channel=akin, entry=entry, topical=piece in topical)
+            meant = names.get((f"{piece}.",)) if initial else None
+            meant = akin(piece, names) if meant is None and (entry is None or piece[-1] == "s") else meant
+            if meant is None and entry is None:
+                meant = shortened(piece, initial, subject.channels)
+            word = Word(piece, start, channel=meant, entry=entry, topical=piece in topical)
         done = word.end
         _append(found, word, text)
     return tuple(found)
@@ -162,7 +100,7 @@ def _is_name(pieces: list[str], at: int) -> bool:
 
 
 def _as_time(word: Word, before: list[Word]) -> When | None:
-    """The time that a bare number may also be: a year, the 9 in "steps 3 and 9", or the hour in "by six"."""
+    """The time that a bare number may also be: a year, the 9 in "steps 3 and 9" or "Mon 9", or the hour in "by six"."""
     if not word.amount or not (word.text.isdigit() or word.text in NUMBER_WORDS):
         return None
     number = int(word.amount.low)
@@ -171,6 +109,8 @@ def _as_time(word: Word, before: list[Word]) -> When | None:
     if len(before) > 1 and before[-1].text in (",", "and", "&") and (last := before[-2].when):
         listed = last.kind == "count" and 0 < last.last < number and not before[-2].text.endswith(last.unit)
         return last._replace(first=number, last=number) if listed else None
+    if before and (day := before[-1].when) and day.kind == "weekday" and day.first == day.last and 0 < number < 32:
+        return When("date", number, number) if word.text.isdigit() else None
     if word.text.isalpha() and 0 < number <= 12 and before and before[-1].text in _AT:
         return When("clock", number, number)
     return None
@@ -190,6 +130,16 @@ def _match(phrases: dict[tuple[str, ...], Any], longest: dict[str, int], pieces:
     return 0
 
 
+def _completed(when: When, before: list[Word]) -> When:
+    """What the words before add to a time: "the week of 3 May", "the second Sunday is busier than the first"."""
+    if when.kind == "date" and when.first == when.last and [word.text for word in before[-2:]] in _WEEK_OF:
+        return when._replace(unit="week")
+    if (when.kind, when.unit) == ("count", "cycle") and when.first == when.last > 0:
+        named = next((word.when for word in reversed(before) if word.when and word.when.kind == "weekday"), None)
+        return named._replace(unit=str(when.first)) if named and named.unit else when
+    return when
+
+
 def _append(found: list[Word], word: Word, text: str) -> None:
     """Add a word, or fold it into a range with one before: "between 4 and 6", "2-3%", "Monday to Friday"."""
     day, hour = found[-1].when if found and not found[-1].until else None, word.when
@@ -197,8 +147,10 @@ def _append(found: list[Word], word: Word, text: str) -> None:
         date = found.pop()  # "2 May 14:00"
         word = Word(text[date.start : word.end], date.start, when=When("moment", day.first, hour.first, hour.unit))
     if found and (word.amount or word.when):
-        at = len(found) - 1 - (len(found) > 1 and found[-1].text in _LINKS)
-        first, link = found[at], text[found[at].end : word.start].strip(" $€£¥+").removesuffix(" -")
+        rough = len(found) > 2 and found[-1].text in _ROUGHLY and found[-2].text in _LINKS
+        at = len(found) - 1 - rough - (len(found) > 1 and found[-1 - rough].text in _LINKS)
+        first, link = found[at], text[found[at].end : (found[-1] if rough else word).start]
+        link = link.strip(" $€£¥+").removesuffix(" -")
         before = [earlier.text for earlier in found[max(0, at - 3) : at]]
         if link in _LINKS and (link != "and" or "between" in before) and (whole := _folded(first, word, link, before)):
             found[at:] = [whole._replace(text=text[first.start : word.end])]
@@ -214,7 +166,7 @@ def _folded(first: Word, last: Word, link: str, before: list[str]) -> Word | Non
             or (first.amount.multiple < 1 <= last.amount.multiple)
             or (link == "to" and first.amount.low > last.amount.low)
         )
-        if travels or (apart and first.amount.sign >= 0):
+        if travels or (last.when and link in ("through", "thru", "until")) or (apart and first.amount.sign >= 0):
             return None
         hours = link == "-" and all(end.text.isdigit() and int(end.text) <= 24 for end in (first, last))  # "18-20"
         when = When("hour", int(first.text), int(last.text) % 24) if hours and len(last.text) == 2 else None

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from tfrbench.judging.claims.features import candidates
 from tfrbench.judging.claims.layout import Sentence, sentences
+from tfrbench.judging.claims.names import Subject
 from tfrbench.judging.claims.passages import passages
 from tfrbench.judging.claims.tags import CHANGES, FIELDS, LEVELS, ROLES, Tag
-from tfrbench.judging.claims.words import Subject, words
+from tfrbench.judging.claims.words import words
 
 TRACES = Path(__file__).parent / "traces.txt.gz"
 FIELD_OF = {value: field for field, values in FIELDS.items() for value in values if value and field != "per"}
@@ -81,10 +82,13 @@ def _times(found, n, at, keys, fields):
     roles = {}
     for role, quote in ((key, value) for key in TIME_ROLES for value in keys.get(key, ())):
         named = _meant(quote, places)
-        if not named and role != "vs":  # a time that is out of reach, or is not known for one
+        own = [place for place in places if place[0] == n]
+        if not named and own and any(word.when for word in words(quote, Subject((), ""))):  # in other words
+            roles = dict.fromkeys(own) | roles
+        elif not named and role != "vs":  # a time that is out of reach, or is not known for one
             fields.setdefault("phase", "sometime")
         for place in named:
-            roles[place] = "at" if roles.get(place, role) != role else role  # from and to, of one span
+            roles[place] = "at" if (roles.get(place) or role) != role else role  # from and to, of one span
     if "vs" in keys:
         fields["baseline"] = "vs"
     return roles

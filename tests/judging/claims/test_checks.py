@@ -1,0 +1,46 @@
+"""Claims of a path's shape, each with a forecast that bears it out and one that does not. No English is read."""
+
+import numpy as np
+import pytest
+
+from tfrbench.judging.claims import Claim, judge_claims
+from tfrbench.protocol import Description, ForecastView
+
+HISTORY = 100 + np.tile([0.0, 1, -1, 0], 5)
+RAMP = np.linspace(100, 127, 10)
+STEP = np.repeat([100.0, 127], 5)
+LEVELLED = np.minimum(RAMP, 112)
+DIPPED = RAMP - 20 * (np.arange(10) == 5)
+
+
+def s(claim, forecast, *others):
+    history = np.column_stack([HISTORY, HISTORY])
+    view = ForecastView(history, "", 10, Description(channels=("a", "b")))
+    claims = [Claim(sentence="", channel="a", **fields) for fields in (claim, *others)]
+    return judge_claims(view, np.column_stack([forecast, np.full(10, 100.0)]), None, claims)["s"]
+
+
+RISE = {"kind": "trend", "direction": "up"}
+LEAD = {"kind": "relation", "other": "b", "direction": "up"}
+LATER = {"steps": tuple(range(3, 11))}
+SHAPES = {
+    "no sudden jump": (RISE | {"negated": True, "strength": "sharp"}, RAMP, STEP),
+    "no pullback": ({"kind": "trend", "direction": "down", "negated": True}, RAMP, DIPPED),
+    "no slowing": ({"kind": "pace", "direction": "down", "negated": True}, RAMP, LEVELLED),
+    "a level from a date": ({"kind": "level", "low": 127, "high": 127} | LATER, np.repeat([100, 127], (2, 8)), STEP),
+    "the size of a lead": (LEAD | {"low": 27, "high": 27}, RAMP, LEVELLED),
+    "a lead from a date": (LEAD | LATER, RAMP - 4, STEP - 4),
+}
+
+
+@pytest.mark.parametrize(("claim", "follows", "misses"), SHAPES.values(), ids=SHAPES)
+def test_when_a_path_has_another_shape_then_the_claim_fails(claim, follows, misses):
+    assert s(claim, follows, RISE) == 5
+    assert s(claim, misses, RISE) <= 3
+
+
+def test_when_a_called_event_breaks_a_bound_then_it_is_no_excuse():
+    spiked = 100 + 40 * (np.arange(10) == 4)
+    event = {"kind": "event", "direction": "up", "steps": (5,)}
+    assert s({"kind": "level", "statistic": "all", "high": 145}, spiked, event) == 5
+    assert s({"kind": "level", "statistic": "all", "high": 110}, spiked, event) <= 3

@@ -1,0 +1,84 @@
+"""Figures, times and channels as the rules read them, before the tagger has a say."""
+
+import numpy as np
+import pytest
+
+from tfrbench.judging.claims.layout import sentences
+from tfrbench.judging.claims.names import Subject
+from tfrbench.judging.claims.passages import passages
+from tfrbench.judging.claims.places import placings
+from tfrbench.judging.claims.tags import Tag
+from tfrbench.judging.claims.timeline import Timeline
+from tfrbench.judging.claims.words import words
+from tfrbench.protocol import Description, ForecastView
+
+NOBODY = Subject((), "")
+HOURS = np.datetime64("2025-04-14T00") + np.arange(24)
+DAYS = np.datetime64("2025-04-14") + np.arange(14)
+WEEKS = np.datetime64("2025-12-15") + 7 * np.arange(8)
+QUARTERS = np.datetime64("2025-01") + 3 * np.arange(8)
+
+
+def last_time(text, times):
+    """The steps of the last time that the text names."""
+    view = ForecastView(np.arange(4.0), text, len(times), Description(horizon_times=times.astype("datetime64[s]")))
+    *_, word = (word for passage in passages(sentences(text), NOBODY) for word in passage.words if word.when)
+    return next(placings(Tag(0, "level", links=(("at", word),)), Timeline(view))).steps
+
+
+@pytest.mark.parametrize(
+    ("text", "times", "steps"),
+    [
+        ("Peak 19h.", HOURS, (20,)),
+        ("Busy 06-08h.", HOURS, (7, 8, 9)),
+        ("Down for 6h.", HOURS, (1, 2, 3, 4, 5, 6)),
+        ("Good Friday", DAYS, (5,)),
+        ("Easter Monday", DAYS, (8,)),
+        ("Mon 21", DAYS, (8,)),
+        ("from Tuesday 22 to Thursday 24 April", DAYS, (9, 10, 11)),
+        ("the week of 21 April", DAYS, (8, 9, 10, 11, 12, 13, 14)),
+        ("It is shut on 23 April. Thursday is normal.", DAYS, (11,)),
+        ("It is shut on 23 April. Thursdays are quiet.", DAYS, (4, 11)),
+        ("The second Sunday is busier than the first.", DAYS, (7,)),
+        ("the week of 29 December", WEEKS, (3,)),
+        ("the last week of January", WEEKS, (6, 7)),
+        ("Q4'25", QUARTERS, (4,)),
+        ("the summer", QUARTERS, (3, 7)),
+    ],
+)
+def test_when_a_time_is_named_then_its_steps_are_found(text, times, steps):
+    assert last_time(text, times) == steps
+
+
+@pytest.mark.parametrize(
+    ("text", "low", "high", "percent"),
+    [
+        ("a 3:1 split", 300, 300, True),
+        ("nine treatments for every ten", 90, 90, True),
+        ("three quarters of it", 75, 75, True),
+        ("drift .3 a day", 0.3, 0.3, False),
+        ("20..32", 20, 32, False),
+        ("between 765 and roughly 1,150", 765, 1150, False),
+        ("504 through 2026", 504, 504, False),
+    ],
+)
+def test_when_a_figure_is_written_then_it_is_read(text, low, high, percent):
+    amount = next(word.amount for word in words(text, NOBODY) if word.amount)
+    assert amount[:3] == (low, high, percent)
+
+
+@pytest.mark.parametrize(
+    ("text", "channels", "meant"),
+    [
+        ("intl", ("domestic", "international"), {1}),
+        ("SB", ("northbound", "southbound"), {1}),
+        ("the jobless rate", ("unemployment", "policy_rate"), {0}),
+    ],
+)
+def test_when_a_channel_goes_by_another_name_then_it_is_known(text, channels, meant):
+    assert {word.channel for word in words(text, Subject(channels, ""))} - {None} == meant
+
+
+def test_when_a_trace_is_json_then_its_strings_are_read_and_quoted_verbatim():
+    line = '"trend": "down 5% a week",'
+    assert [found[:2] for found in sentences(f"{{\n{line}\n}}")][1] == (line, "trend: down 5% a week")
