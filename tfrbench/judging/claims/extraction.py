@@ -1,7 +1,11 @@
 """Take claims from a trace: by patterns from a plan's set sentences, and by the tagger from all others."""
 
 import re
+import threading
 from collections.abc import Iterator
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
 
 from ...protocol import ForecastView
 from .claim import Claim
@@ -16,6 +20,8 @@ from .tags import FIELDS, ROLES, Tag
 from .words import Word
 
 _APART = re.compile(r"\b(trend|seasonality) aside", re.IGNORECASE)
+# The tagger's products are too small to share out, and threads that tag at once only fight over the GIL.
+_TAGGING, _blas = threading.Lock(), cache(ThreadpoolController)
 _MOST_READINGS, _FAINTEST = 10, 0.02  # the second is a share of the likeliest reading's chance
 
 
@@ -36,7 +42,8 @@ def extract_claims(view: ForecastView) -> list[Claim]:
     if all(HEADING.fullmatch(sentence.text) for sentence in free):
         return claims
     found = passages(free, Subject(names, view.description.text))
-    tagged = zip(found, tag(found, len(names)), strict=True)
+    with _TAGGING, _blas().limit(limits=1, user_api="blas"):
+        tagged = list(zip(found, tag(found, len(names)), strict=True))
     said: dict[str, set[str]] = {}  # the channels that each sentence has made claims of
     for passage, words in tagged:
         if passage.words[-1].text == "?":
