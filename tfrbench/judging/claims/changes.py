@@ -13,7 +13,7 @@ from .readings import (
     shift_readings,
     trend_readings,
 )
-from .verdict import Miss, Verdict, shown
+from .verdict import Miss, Verdict, shown, size_miss
 
 
 def check_change(claim: Claim, path: Path) -> Verdict:
@@ -167,7 +167,7 @@ def _sized(claim: Claim, reading: Reading, sign: int, path: Path) -> tuple[Miss,
     if change <= 0:
         return Miss.NEAR if low - change < 2 * slack else Miss.GROSS, 1e9 - change
     factor = (low - slack) / change if change < low else change / (high + slack)
-    return Miss((factor > 1.3) + (factor > 1.45) + (factor > 3)), factor
+    return size_miss(factor), factor
 
 
 def _flat_band(path: Path) -> float:

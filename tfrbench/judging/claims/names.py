@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from .amounts import AMOUNT_WORDS
 from .lexicon import LONGEST, NUMBER_WORDS, SYNONYMS
-from .times import TIME_WORDS, UNITS
+from .times import TIME_WORDS
+from .when import UNITS
 
 
 class Subject(NamedTuple):

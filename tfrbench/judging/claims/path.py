@@ -21,10 +21,11 @@ class Past:
     """The history's scales. Tolerances come from here alone, so a forecast can't widen them."""
 
     def __init__(self, history: Array, season: int, slots: Sequence[int] = ()) -> None:
-        self.slots = slots  # where rows are missing, each horizon step's place in its week
         self.array = history
         self.values: list[float] = history.tolist()
         self.season = season if len(history) >= season else 1
+        regular = all(slot == slots[at % self.season] for at, slot in enumerate(slots))
+        self.slots = () if regular else slots  # where rows are missing, each horizon step's place in its week
         self.mean = mean(self.values)
         centred = history - self.mean
         self.size = max(mean([abs(value) for value in self.values[-max(season, 8) :]]), abs(self.mean), 1e-12)
@@ -154,7 +155,7 @@ class Path:
             found["the nearest cycles"] = mean([self._usual(index, season, inside) for index in indices])
             if season == 24 and self.horizon + len(past.values) > 168:
                 found["the nearest weeks"] = mean([self._usual(index, 168, inside) for index in indices])
-        if (slots := past.slots) and any(slot != slots[at % season] for at, slot in enumerate(slots)):
+        if slots := past.slots:
             others = [step for step in range(self.horizon) if step not in inside and slots[step] == slots[indices[0]]]
             if others and len(indices) == 1:
                 found["the same weekday"] = self.at(sorted(others, key=lambda step: abs(step - indices[0]))[:2])

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from .path import runs
 from .tags import Tag
 from .timeline import Steps, Timeline
-from .times import When
+from .when import NAMED, When
 from .words import Word
 
-_MIDNIGHT = When("hour", 23, 1)
+_MIDNIGHT = NAMED["midnight"]
 
 
 class Place(NamedTuple):

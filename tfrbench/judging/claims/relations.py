@@ -4,7 +4,7 @@ from math import inf
 
 from .claim import Claim
 from .path import Path, correlation, mean
-from .verdict import Miss, Verdict, shown
+from .verdict import Miss, Verdict, shown, size_miss
 
 
 def check_relation(claim: Claim, path: Path, other: Path) -> Verdict:
@@ -47,7 +47,7 @@ def _lead(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:
         for gap in (mean(gaps), gaps[0], gaps[-1], max(gaps))
     )
     evidence = f"its gap to {claim.other} averages {shown(mean(gaps))}{'%' * claim.percent}"
-    return Verdict(Miss((off > 1.3) + (off > 1.45)) if off < 50 else Miss.NONE, evidence)  # or the unit is another
+    return Verdict(min(size_miss(off), Miss.CLEAR) if off < 50 else Miss.NONE, evidence)  # or the unit is another
 
 
 def _gap(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:

@@ -10,7 +10,7 @@ from dateutil.easter import easter
 
 from ...protocol import ForecastView
 from .path import runs
-from .times import When
+from .when import When
 
 _HOUR, _DAY = 3600, 86_400
 _SECONDS = {

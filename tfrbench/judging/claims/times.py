@@ -1,140 +1,11 @@
-"""Time references, read into a form that needs no calendar yet."""
+"""Read a time reference out of a sentence."""
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from .lexicon import NUMBER_WORDS
+from .when import COUNTS, DAYS, MONTHS, NAMED, ORDINALS, UNITS, WEEKDAYS, When
 
-
-class When(NamedTuple):
-    """`kind` says what `first` and `last` count.
-
-    weekday: Monday is 0; `unit` may say which of them (0: the final).
-    hour: 0 to 23, with any minutes in `unit`. month: 1 to 12. Each may wrap round.
-    date: YYYYMMDD, with zeros for the parts not given; `unit` may say that it opens a week. year: the year.
-    moment: the date, the hour, and the minutes in `unit`. clock: an hour from 1 to 12, of the morning or the evening.
-    count: `unit`s from the start of the horizon (from 1), or from its end (from -1).
-    share: percent of the horizon. holiday: days from the one named in `unit`. same: the time last spoken of.
-    past: a stretch of the history. duration: a length of time, which is no reference.
-    later: `unit`s after the time last spoken of, or before it.
-    """
-
-    kind: str
-    first: int = 0
-    last: int = 0
-    unit: str = ""
-
-
-def _numbered(names: str, start: int) -> dict[str, int]:
-    return {name: number for number, group in enumerate(names.split(), start) for name in group.split("|")}
-
-
-_MONTHS = _numbered(
-    "january|jan february|feb march|mar april|apr may june|jun july|jul august|aug september|sept|sep october|oct "
-    "november|nov december|dec",
-    1,
-)
-_WEEKDAYS = _numbered(
-    "monday|mon tuesday|tues|tue wednesday|wed thursday|thurs|thur|thu friday|fri saturday|sat sunday|sun", 0
-)
-_ORDINALS = _numbered("first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th seventh|7th eighth|8th", 1)
-_ORDINALS |= _numbered("ninth|9th tenth|10th eleventh|11th twelfth|12th", 9)
-_DAYS = {name: day for name, day in _ORDINALS.items() if name.isalpha()}
-_DAYS |= _numbered("thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth", 13)
-_DAYS |= {f"twenty {name}": 20 + day for name, day in _DAYS.items() if day < 10} | {"thirtieth": 30, "thirty first": 31}
-_COUNTS = NUMBER_WORDS | {"few": 3, "couple": 2, "couple of": 2, "several": 4}
-_UNIT_NAMES = (
-    "hour|hr|h day|d|night week|wk month|mo quarter|qtr year|yr minute|min fortnight "
-    "step|period|session|timestep|point|observation|reading|value|bar cycle|season"
-)
-UNITS = {name: group.split("|")[0] for group in _UNIT_NAMES.split() for name in group.split("|")}
-
-_NAMED = {
-    name: when
-    for names, when in {
-        "weekend|week end|wkend|wknd": When("weekday", 5, 6),
-        "weekday|wkday|workday|working day|business day|workweek|work week|working week": When("weekday", 0, 4),
-        "midweek|mid week|middle of the week": When("weekday", 1, 3),
-        "early in the week|start of the week|start of each week": When("weekday", 0, 1),
-        "at the start of the week|at the start of each week": When("weekday", 0, 1),
-        "late in the week|end of each week": When("weekday", 3, 6),
-        "morning|breakfast": When("hour", 6, 11),
-        "early morning|dawn|sunrise|pre dawn": When("hour", 3, 7),
-        "small hour|early hour": When("hour", 1, 5),
-        "noon": When("hour", 12, 12),
-        "midday|mid day|lunchtime|lunch|middle of the day": When("hour", 11, 14),
-        "afternoon": When("hour", 12, 17),
-        "mid morning|midmorning|late morning": When("hour", 9, 11),
-        "early afternoon": When("hour", 12, 14),
-        "mid afternoon|midafternoon": When("hour", 14, 16),
-        "late afternoon": When("hour", 15, 18),
-        "early evening": When("hour", 17, 20),
-        "late evening": When("hour", 20, 23),
-        "evening|dinner|dusk|sunset|after work": When("hour", 17, 22),
-        "night|weeknight|overnight|nighttime|night time|nightly|after dark": When("hour", 22, 5),
-        "midnight": When("hour", 23, 1),
-        "daytime|business hour|working hour|office hour|daylight hour|daylight|during the day": When("hour", 9, 17),
-        "spring": When("month", 3, 5),
-        "summer|midsummer": When("month", 6, 8),
-        "autumn|in the fall": When("month", 9, 11),
-        "winter|midwinter": When("month", 12, 2),
-        "q1": When("month", 1, 3),
-        "q2": When("month", 4, 6),
-        "q3": When("month", 7, 9),
-        "q4": When("month", 10, 12),
-        "turn of the year": When("month", 12, 1),
-        "cold season|heating season": When("month", 11, 3),
-        "h1": When("month", 1, 6),
-        "h2": When("month", 7, 12),
-        "year end|yearend": When("month", 12, 12),
-        "mid year|midyear": When("month", 6, 7),
-        "holiday season|holiday quarter|festive season": When("month", 11, 12),
-        "following week|week after": When("later", 1, 1, "week"),
-        "following month|month after": When("later", 1, 1, "month"),
-        "the next day|next day|the next morning|day after|morning after|night after|following day"
-        "|following morning": When("later", 1, 1, "day"),
-        "first day back|first day after": When("holiday"),  # nothing says when that is
-        "day before|eve of": When("later", -1, -1, "day"),
-        "week before": When("later", -1, -1, "week"),
-        "end|ending|finish|finishes|finishing|eventually|ultimately|endpoint": When("share", 100, 100),
-        "start|starting|begin|beginning|initial|right away|straight away|immediately|outset": When("share", 0, 0),
-        "tomorrow": When("count", 1, 1, "day"),
-        "early|early on|initially|at first|near term|short term|for now|for a while|at the start|at the outset": When(
-            "share", 0, 34
-        ),
-        "first half|front half": When("share", 0, 50),
-        "first third": When("share", 0, 34),
-        "middle third|second third": When("share", 33, 67),
-        "middle|mid month|midway|halfway|midpoint|mid horizon|mid period|mid window|mid forecast": When(
-            "share", 33, 67
-        ),
-        "second half|latter half|back half|last half|later half|later|later on|latter part": When("share", 50, 100),
-        "late|last third|final third|final stretch|toward the end|towards the end|near the end": When("share", 66, 100),
-        "that day|that date|those date|that week|that month|the day itself|on the day|that night|both day"
-        "|such day|each of them|that weekend|that hour": When("same"),
-        "christmas|christmas day|xmas": When("date", 1225, 1225, "holiday"),
-        "christmas eve": When("date", 1224, 1224, "holiday"),
-        "boxing day": When("date", 1226, 1226, "holiday"),
-        "new year's eve": When("date", 1231, 1231, "holiday"),
-        "new year's day|new year's|new year": When("date", 101, 101, "holiday"),
-        "independence day|fourth of july": When("date", 704, 704, "holiday"),
-        "valentine's day|valentine's": When("date", 214, 214, "holiday"),
-        "halloween": When("date", 1031, 1031, "holiday"),
-        "thanksgiving|thanksgiving day": When("holiday", unit="thanksgiving"),
-        "black friday": When("holiday", unit="black friday"),
-        "cyber monday": When("holiday", unit="cyber monday"),
-        "labor day": When("holiday", unit="labor day"),
-        "memorial day": When("holiday", unit="memorial day"),
-        "good friday": When("holiday", -2, -2, "easter"),
-        "easter sunday|easter day": When("holiday", 0, 0, "easter"),
-        "easter monday": When("holiday", 1, 1, "easter"),
-        "easter|easter weekend": When("holiday", -2, 1, "easter"),
-    }.items()
-    for name in names.split("|")
-}
-_NAMED |= {name: When("weekday", day, day) for name, day in _WEEKDAYS.items()}
-_NAMED |= {name: When("month", month, month) for name, month in _MONTHS.items()}
 _ALSO_WORDS = {"may", "march", "mar", "sat", "sun", "wed"}  # a time only with a capital
 
 
@@ -143,23 +14,25 @@ def _any(names: object) -> str:
     return "|".join(name.replace(" ", "[ -]") for name in sorted(names, key=len, reverse=True))
 
 
-_MONTH = rf"({_any(_MONTHS)})\b\.?"
-_NO_MONTH = rf"(?! (?!may)(?:{_any(_MONTHS)})\b(?! \d))"  # "wk 21 Apr" is no 21st week
+_MONTH = rf"({_any(MONTHS)})\b\.?"
+_NO_MONTH = rf"(?! (?!may)(?:{_any(MONTHS)})\b(?! \d))"  # "wk 21 Apr" is no 21st week
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
 _YEAR = r"(?:,? ((?:19|2[01])\d\d)\b)?"
 _TO = r"(?: ?- ?| to | through | and | or | ?& ?)"
 _UNIT = rf"(?:trading |business |forecast |time )?({_any(UNITS)})s?\b"
-_COUNT = rf"(\d{{1,3}}|{_any(_COUNTS)})"
+_COUNT = rf"(\d{{1,3}}|{_any(COUNTS)})"
 _CLOCK = r"(\d{1,2})(?::(\d\d))?(?: ?([ap])\.?m\b\.?)?"
 _PART_OF_DAY = r"((?: o'clock)? (?:in the (?:morning|afternoon|evening)|at night)| o'clock| ?pm\b)"
 _MARKING = re.compile(r"scor|\brat(?:e|ing)|grad(?:e|ing)|\bmark|judge|rubric|deserv|\bgive|award")
 _ENDS_SPAN = re.compile(r"(?:\b(?:by|until|on)|\bfrom .* to) the $")  # "by the last week" is the horizon's
 _BEFORE_LENGTH = re.compile(r"\b(?:for|in|within|over|every|an?|lasts?|takes?) ~?$")
+_PARTS_OF_MONTH = {"early": (1, 10), "mid": (11, 20), "late": (21, 31), "end": (25, 31)}
+_PARTS_OF_MONTH |= {"first": (1, 7), "second": (8, 14), "third": (15, 21), "last": (25, 31), "final": (25, 31)}  # weeks
 _OF_HORIZON = r"( of (?:the |my |our )?(?:horizon|forecast))?"
 
 
 def _count(word: str) -> int:
-    return int(word) if word.isdigit() else _COUNTS[word.replace("-", " ")]
+    return int(word) if word.isdigit() else COUNTS[word.replace("-", " ")]
 
 
 def _dates(year: str | None, month: int, first: str, last: str | None = None) -> When | None:
@@ -200,7 +73,7 @@ def _short_hours(found: re.Match[str]) -> When | None:
 
 
 def _short_year(found: re.Match[str]) -> When:
-    return _NAMED[found[1]]._replace(unit=f"20{found[2]}")
+    return NAMED[found[1]]._replace(unit=f"20{found[2]}")
 
 
 def _spelt_hour(found: re.Match[str]) -> When | None:
@@ -211,8 +84,8 @@ def _spelt_hour(found: re.Match[str]) -> When | None:
 
 def _spelt_day(found: re.Match[str]) -> When | None:
     """With no month, "the second" is more often a week or a cycle."""
-    day = _DAYS[found[1].replace("-", " ")]
-    return _dates(None, _MONTHS.get(found[2], 0), str(day)) if found[2] or day > 4 else None
+    day = DAYS[found[1].replace("-", " ")]
+    return _dates(None, MONTHS.get(found[2], 0), str(day)) if found[2] or day > 4 else None
 
 
 def _stretch(found: re.Match[str]) -> When | None:
@@ -230,18 +103,12 @@ def _stretch(found: re.Match[str]) -> When | None:
 
 
 def _nth_weekday(found: re.Match[str]) -> When:
-    return _NAMED[found[2]]._replace(unit=str(_ORDINALS.get(found[1], 0)))
+    return NAMED[found[2]]._replace(unit=str(ORDINALS.get(found[1], 0)))
 
 
 def _part_of_month(found: re.Match[str]) -> When | None:
-    first, last = {"early": ("1", "10"), "mid": ("11", "20"), "late": ("21", "31"), "end": ("25", "31")}[found[1]]
-    when = _dates(None, _MONTHS[found[2]], first, last)
-    return when and when._replace(unit="part")
-
-
-def _week_of_month(found: re.Match[str]) -> When | None:
-    first = 7 * _ORDINALS[found[1]] - 6 if found[1] in _ORDINALS else 25
-    when = _dates(None, _MONTHS[found[2]], str(first), str(first + 6))
+    first, last = _PARTS_OF_MONTH[found[1]]
+    when = _dates(None, MONTHS[found[2]], str(first), str(last))
     return when and when._replace(unit="part")
 
 
@@ -277,13 +144,11 @@ _LATER = _pattern(
     rf"(?:an?|{_COUNT}) {_UNIT} (later|earlier)\b",
     lambda m: When("later", n := _count(m[1] or "1") * (1 if m[3] == "later" else -1), n, UNITS[m[2]]),
 )
-_NTH = _pattern(
-    rf"({_any(_ORDINALS)})[ -]{_UNIT}", lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], UNITS[m[2]])
-)
+_NTH = _pattern(rf"({_any(ORDINALS)})[ -]{_UNIT}", lambda m: When("count", ORDINALS[m[1]], ORDINALS[m[1]], UNITS[m[2]]))
 _AT_DIGIT = [
     _pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", lambda m: _dates(m[1], int(m[2]), m[3])),
     _pattern(r"(?:19|2[01])\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
-    _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[3]], m[1], m[2])),
+    _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _dates(m[4], MONTHS[m[3]], m[1], m[2])),
     _pattern(rf"{_CLOCK}(?:{_TO}{_CLOCK})?(?!\d)", _hours),
     _pattern(rf"{_CLOCK}()()()(?!\d)", _hours),
     _pattern(
@@ -291,7 +156,7 @@ _AT_DIGIT = [
         lambda m: When("hour", int(m[1]), int(m[1])),
     ),
     _pattern(r"([01]?\d|2[0-3])h?(?:-([01]?\d|2[0-4]))?h\b", _short_hours),
-    _pattern(r"((?:19|2[01])\d\d)[ -]?(q[1-4]|h[12])\b", lambda m: _NAMED[m[2]]._replace(unit=m[1])),
+    _pattern(r"((?:19|2[01])\d\d)[ -]?(q[1-4]|h[12])\b", lambda m: NAMED[m[2]]._replace(unit=m[1])),
     _pattern(rf"(\d\d?){_PART_OF_DAY}", _spelt_hour),
     _NTH,
     _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _dates(None, 0, m[1], m[2])),
@@ -300,41 +165,41 @@ _AT_DIGIT = [
     _DURATION,
 ]
 _MEASURE = re.compile(r"\d+(?:%|[.,]\d)")  # most figures: no pattern need be tried
-_NAME = _pattern(rf"({_any(_NAMED)})s?\b", lambda m: _NAMED[m[1].replace("-", " ")])
+_NAME = _pattern(rf"({_any(NAMED)})s?\b", lambda m: NAMED[m[1].replace("-", " ")])
 _AT_WORD: dict[str, list[_Pattern]] = {}
 for _words, _found in (
-    (_MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _dates(m[4], _MONTHS[m[1]], m[2], m[3]))),
-    (_MONTHS, _pattern(rf"{_MONTH} ((?:19|2[01])\d\d)\b", lambda m: When("month", _MONTHS[m[1]], _MONTHS[m[1]], m[2]))),
+    (MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _dates(m[4], MONTHS[m[1]], m[2], m[3]))),
+    (MONTHS, _pattern(rf"{_MONTH} ((?:19|2[01])\d\d)\b", lambda m: When("month", MONTHS[m[1]], MONTHS[m[1]], m[2]))),
     (
         ("q", "h"),
-        _pattern(r"(q[1-4]|h[12])(?: of |[ -])((?:19|2[01])\d\d)\b", lambda m: _NAMED[m[1]]._replace(unit=m[2])),
+        _pattern(r"(q[1-4]|h[12])(?: of |[ -])((?:19|2[01])\d\d)\b", lambda m: NAMED[m[1]]._replace(unit=m[2])),
     ),
     (
-        ("q", "h", *_MONTHS),
-        _pattern(rf"(q[1-4]|h[12]|{_any(_MONTHS)})(?: ?'|(?<=\d)[ -](?=2[3-9]))(\d\d)\b(?![.,]\d|%)", _short_year),
+        ("q", "h", *MONTHS),
+        _pattern(rf"(q[1-4]|h[12]|{_any(MONTHS)})(?: ?'|(?<=\d)[ -](?=2[3-9]))(\d\d)\b(?![.,]\d|%)", _short_year),
     ),
     (
-        _WEEKDAYS,
+        WEEKDAYS,
         _pattern(
-            rf"[a-z]+ (\d\d?)(?: to |-| through )(?:{_any(_WEEKDAYS)}) {_DAY} {_MONTH}",
-            lambda m: _dates(None, _MONTHS[m[3]], m[1], m[2]),
+            rf"[a-z]+ (\d\d?)(?: to |-| through )(?:{_any(WEEKDAYS)}) {_DAY} {_MONTH}",
+            lambda m: _dates(None, MONTHS[m[3]], m[1], m[2]),
         ),
     ),
     (
         ("first", "second", "third", "fourth"),
-        _pattern(r"([a-z]+)[ -]quarters?\b(?! of (?:the|my|our) (?!year))", lambda m: _NAMED[f"q{_ORDINALS[m[1]]}"]),
+        _pattern(r"([a-z]+)[ -]quarters?\b(?! of (?:the|my|our) (?!year))", lambda m: NAMED[f"q{ORDINALS[m[1]]}"]),
     ),
     (("early", "mid", "late", "end"), _pattern(rf"(early|mid|late|end)(?: of)?[ -]{_MONTH}(?! \d)", _part_of_month)),
-    (("first", "second", "third", "last", "final"), _pattern(rf"([a-z]+) week (?:of|in) {_MONTH}", _week_of_month)),
+    (("first", "second", "third", "last", "final"), _pattern(rf"([a-z]+) week (?:of|in) {_MONTH}", _part_of_month)),
     (
         ("first", "next", "coming", "initial", "opening", "last", "final", "closing", "past", "previous", "prior"),
         _pattern(rf"([a-z]+) (?:{_COUNT}(?:-\d{{1,3}})?[ -]?)?(?:full )?{_UNIT}{_OF_HORIZON}", _stretch),
     ),
-    (_ORDINALS, _NTH),
+    (ORDINALS, _NTH),
     (("those", "these"), _pattern(rf"th[oe]se (?:{_COUNT} )?{_UNIT}", lambda m: When("same"))),
     (
-        (*_ORDINALS, "final", "last"),
-        _pattern(rf"({_any(_ORDINALS)}|final|(?<=the )last) ({_any(_WEEKDAYS)}|weekend)\b", _nth_weekday),
+        (*ORDINALS, "final", "last"),
+        _pattern(rf"({_any(ORDINALS)}|final|(?<=the )last) ({_any(WEEKDAYS)}|weekend)\b", _nth_weekday),
     ),
     (
         [name + ending for name in UNITS if name not in ("value", "min", "point") for ending in ("", "s")],
@@ -352,13 +217,13 @@ for _words, _found in (
             lambda m: When("count", int(m[2]), int(m[3] or m[2]), UNITS.get(m[1], "week")),
         ),
     ),
-    ({re.split("[ '0-9]", name)[0] + ending for name in _NAMED for ending in ("", "s")}, _NAME),
+    ({re.split("[ '0-9]", name)[0] + ending for name in NAMED for ending in ("", "s")}, _NAME),
     (list(NUMBER_WORDS)[1:13], _pattern(rf"([a-z]+){_PART_OF_DAY}", _spelt_hour)),
-    ((*_COUNTS, "a", "an"), _LATER),
-    (_COUNTS, _DURATION),
+    ((*COUNTS, "a", "an"), _LATER),
+    (COUNTS, _DURATION),
     (
-        {name.split()[0] for name in _DAYS},
-        _pattern(rf"(?<=the )({_any(_DAYS)})\b(?: of {_MONTH}|(?= ?(?:$|[,;:)]|(?:and|is|to|will)\b)))", _spelt_day),
+        {name.split()[0] for name in DAYS},
+        _pattern(rf"(?<=the )({_any(DAYS)})\b(?: of {_MONTH}|(?= ?(?:$|[,;:)]|(?:and|is|to|will)\b)))", _spelt_day),
     ),
     (
         ("a", "an"),
@@ -371,7 +236,7 @@ for _words, _found in (
         ("first", "second", "third", "fourth"),
         _pattern(
             r"(?:(?<=the )|(?<=than ))([a-z]+)(?= ?(?:$|[,;:)]|(?:one|and|is|will|should|but)\b))",
-            lambda m: When("count", _ORDINALS[m[1]], _ORDINALS[m[1]], "cycle"),
+            lambda m: When("count", ORDINALS[m[1]], ORDINALS[m[1]], "cycle"),
         ),
     ),
 ):

@@ -22,6 +22,11 @@ class Verdict(NamedTuple):
     trivial: bool = False
 
 
+def size_miss(factor: float) -> Miss:
+    """For a size that is `factor` times too large or too small."""
+    return Miss((factor > 1.3) + (factor > 1.45) + (factor > 3))
+
+
 def shown(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 

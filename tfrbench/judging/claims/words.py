@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from .amounts import AMOUNT_WORDS, Amount, ranged, read_amount
 from .lexicon import LONGEST, NUMBER_WORDS, PHRASES, Entry
 from .names import Subject, akin, names_of, plain, shortened
-from .times import TIME_WORDS, When, read_time
+from .times import TIME_WORDS, read_time
+from .when import When
 
 
 class Word(NamedTuple):
