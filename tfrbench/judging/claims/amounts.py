@@ -45,10 +45,10 @@ _DECADES = {word[:-1] + "ies": number for word, number in NUMBER_WORDS.items() i
 _NUMBER = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _FRACTION = re.compile(rf"(an?|{_NUMBER})[ -]({'|'.join(_PARTS)})s?\b")
 _WHOLE = rf"(\d{{1,3}}|{_NUMBER})\b"
-_IN_TEN = r"in(?= (?:five|ten|twenty)\b(?! (?:day|week|month|hour|step|year|session|trading)))"
+_IN_TEN = r"in(?= (?:five|ten|10|twenty)\b(?! (?:day|week|month|quarter|hour|step|year|session|trading)))"
 _RATIO = re.compile(
     rf"(\d{{1,2}}(?:\.\d)?):(\d)\b"  # 3:1
-    rf"|{_WHOLE} (?:{_IN_TEN}|out of|(?:[a-z]+ ){{0,3}}for every) {_WHOLE}"
+    rf"|{_WHOLE} (?:(?:[a-z]+s )?{_IN_TEN}|out of|(?:[a-z]+ ){{0,3}}for every) {_WHOLE}"
 )
 _AND = {" and a quarter": 0.25, " and a half": 0.5, " and three quarters": 0.75}
 _AND_A_HALF = re.compile(r"an? [a-z]+ and a half\b")
@@ -70,7 +70,7 @@ def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
         return Amount(share, share, True), found.end()
     if found := _FRACTION.match(text, start):
         share = round(100 * NUMBER_WORDS.get(found[1], 1) / _PARTS[found[2]], 1)
-        points = text.startswith((" point", "-point", " of a point"), found.end())
+        points = text.startswith((" point", "-point", " of a point", " of a percent"), found.end())
         return Amount(share / 100, share / 100) if points else Amount(share, share, True), found.end()
     if found := _DECADE.match(text, start):
         decade = str(_DECADES.get(found[2]) or found[2][:-1].replace(",", ""))
@@ -86,7 +86,7 @@ def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
         return Amount(value, value, bool(found[5]), 0, multiple), found.end()
     if text.startswith(("half a ", "half an ", "half-point", "half point"), start):
         return Amount(0.5, 0.5), start + len(word)
-    if word in _FACTORS:
+    if word in _FACTORS and not text.startswith((" digit", "-digit", " figures"), start + len(word)):
         return Amount(_FACTORS[word], _FACTORS[word], True), start + len(word)
     return (Amount(0, 0), start + len(word)) if word == "freezing" else None
 

@@ -3,6 +3,7 @@
 from operator import itemgetter
 
 from .claim import Claim
+from .courses import interruption, uneven
 from .path import Path, mean, runs
 from .readings import (
     Reading,
@@ -35,7 +36,9 @@ def check_change(claim: Claim, path: Path) -> Verdict:
     if claim.direction == "flat":
         least = min(readings, key=lambda reading: abs(reading.change))
         return _within(claim, least, max(0.04 * abs(least.base), 1.3 * path.past.noise))
-    return _directed(claim, path, readings)
+    verdict = _directed(claim, path, readings)
+    plain = claim.kind == "trend" and claim.manner and not (claim.negated or claim.phase or verdict.miss)
+    return (plain and uneven(claim, path, indices)) or verdict
 
 
 def check_pace(claim: Claim, path: Path) -> Verdict | None:
@@ -56,6 +59,8 @@ def check_pace(claim: Claim, path: Path) -> Verdict | None:
         slow, fast = (late, early) if claim.direction == "down" else (early, late)
         changed = abs(slow) < 0.4 * abs(fast) and abs(fast) * third > past.noise
         return Verdict(Miss.CLEAR if changed else Miss.NONE, evidence, trivial=True)
+    if claim.direction == "down" and claim.steps and claim.steps[0] > 2:
+        before = max(before, path.adjusted[claim.steps[0] - 1] - path.adjusted[claim.steps[0] - 3], key=abs)
     if claim.direction == "down":
         holds = abs(late) < 0.9 * steepest or (abs(late) < 0.9 * abs(before) and abs(late) < 1.5 * abs(early))
     else:
@@ -69,11 +74,11 @@ def check_pace(claim: Claim, path: Path) -> Verdict | None:
 
 def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
     sign = 1 if claim.direction == "up" else -1
-    main, band = readings[0], _flat_band(path)
+    main, band = readings[0], path.past.flat_band
     if claim.negated:
         if claim.kind != "trend":
             main = min(readings, key=lambda reading: sign * reading.change)
-        elif verdict := _interruption(claim, path, sign):
+        elif verdict := interruption(claim, path, sign):
             return verdict
         elif claim.strength == "sharp":
             return Verdict(Miss.NONE, str(main), trivial=True)
@@ -92,36 +97,13 @@ def _directed(claim: Claim, path: Path, readings: list[Reading]) -> Verdict:
     return Verdict(miss, str(best))
 
 
-def _interruption(claim: Claim, path: Path, sign: int) -> Verdict | None:
-    """What "no sudden jump" denies is a step, and what "no pullback" denies is a leg, wherever the path ends."""
-    first, last = (claim.steps[0] - 1, claim.steps[-1]) if claim.steps else (0, path.horizon)
-    values, band = [sign * value for value in path.adjusted[first:last]], _flat_band(path)
-    if len(values) < 4 or len(runs(claim.steps)) > 1:
-        return None
-    if claim.strength == "sharp":
-        size, start, stop = max((values[at + 1] - values[at], at, at + 1) for at in range(len(values) - 1))
-        stands_out = size > 0.45 * (max(values) - min(values))
-    else:
-        start = stop = low = 0
-        for at, value in enumerate(values):
-            low = at if value < values[low] else low
-            if value - values[low] > values[stop] - values[start]:
-                start, stop = low, at
-        size = values[stop] - values[start]
-        denied = not claim.phase and (sign < 0 or bool(claim.steps))  # "no growth" allows a rebound
-        stands_out = denied and size > max(path.past.swing, 0.25 * (max(values) - min(values)))
-    if not stands_out or size < max(2 * band, 2 * path.past.noise):
-        return None
-    ends = path.adjusted[first + start], path.adjusted[first + stop]
-    return Verdict(Miss.CLEAR, str(Reading(f"steps {first + stop + 1} and {first + start + 1}, season aside", *ends)))
-
-
 def _jump(claim: Claim, path: Path, sign: int) -> Verdict | None:
     """A path can have the claimed slope and yet end on the wrong side of the history, or far beyond the claim."""
-    past, band = path.past, _flat_band(path)
+    past, band = path.past, path.past.flat_band
     end = Reading("the level at the end and the recent level", past.recent, path.level[-1])
     if sign * end.change < -1.5 * band - past.noise / past.season**0.5:
-        return Verdict(Miss.GROSS, str(end))
+        fading = sign * (path.level[-1] - path.level[0]) > 3 * band  # as after a jump the other way
+        return Verdict(Miss.NEAR if fading else Miss.GROSS, str(end))
     most = claim.high / 100 * past.size if claim.percent and claim.high is not None and not claim.period else None
     return Verdict(Miss.CLEAR, str(end)) if most is not None and sign * end.change > 2.5 * most + 2 * band else None
 
@@ -135,7 +117,7 @@ def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Ve
             return Verdict(Miss.NEAR, str(main))
         if claim.phase and not claim.steps:  # with no such leg, the whole path tells how wrong the claim is
             main = Reading("the level at the end and at the start", path.level[0], path.level[-1])
-        opposite = sign * main.change < -max(main.floor, _flat_band(path) / 2)
+        opposite = sign * main.change < -max(main.floor, path.past.flat_band / 2)
         return Verdict(Miss.GROSS if opposite else Miss.CLEAR, str(main))
     sizes = [abs(reading.change) for reading in agreeing]
     too_small = claim.strength == "sharp" and max(sizes) < min(0.08 * past.size, past.spread)
@@ -170,11 +152,6 @@ def _sized(claim: Claim, reading: Reading, sign: int, path: Path) -> tuple[Miss,
     return size_miss(factor), factor
 
 
-def _flat_band(path: Path) -> float:
-    past = path.past
-    return max(min(0.035 * past.size, 0.8 * past.spread), 0.6 * past.noise)
-
-
 def _within(claim: Claim, reading: Reading, band: float) -> Verdict:
     moved = abs(reading.change) / band
     if claim.negated:
@@ -204,7 +181,7 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     else:
         readings = [Reading("the level at the end and at the start", level[0], level[-1])]
         readings.append(median_change(path))
-    least, band = min(readings, key=lambda reading: abs(reading.change)), _flat_band(path)
+    least, band = min(readings, key=lambda reading: abs(reading.change)), path.past.flat_band
     if len(parts) == 1 and 2 < len(indices) < path.horizon:  # it has not levelled off if it keeps the whole path's pace
         pace = (level[-1] - level[0]) / max(1, len(level) - 1)
         band /= 3 if pace and least.change / (len(indices) - 1) / pace > 0.6 else 1
@@ -223,4 +200,4 @@ def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     if claim.baseline == "history":
         readings.append(Reading("the level at the end and the history's mean", past.mean, path.level[-1]))
     least = min(readings, key=lambda reading: abs(reading.change))
-    return _within(claim, least, max(1.5 * _flat_band(path), 0.05 * min(abs(least.base), past.swing)))
+    return _within(claim, least, max(1.5 * path.past.flat_band, 0.05 * min(abs(least.base), past.swing)))

@@ -8,6 +8,7 @@ Direction: TypeAlias = Literal["up", "down", "flat", "same", "together", "opposi
 Statistic: TypeAlias = Literal["typical", "mean", "start", "end", "max", "min", "all", "some", "total", "swing"]
 Baseline: TypeAlias = Literal["recent", "history", "cycle"]
 Strength: TypeAlias = Literal["slight", "sharp", ""]
+Manner: TypeAlias = Literal["unbroken", "gradual", "onward", ""]
 Phase: TypeAlias = Literal["first", "then", "any", ""]
 
 
@@ -39,9 +40,10 @@ class Claim:
         statistic: What a level is of: `typical` the mean, median or closing level, `all` every step, `some` any step.
         percent: Whether a size is in percent, rather than in the channel's units.
         period: For a trend, the number of steps that the size is a rate per (0: the size is the whole change). For a
-            cycle, its length in steps (0: the series' season).
+            cycle, its length in steps (0: the series' season). For a total, the number of steps that it may be of.
         baseline: What a trend or a shift is measured from: the recent level, the history's mean, or one cycle earlier.
         strength: A size given in words. For an extreme, slight is a lesser one and sharp the very top or bottom.
+        manner: A trend never turns back (unbroken), is no single jump (gradual), or goes on within `steps` (onward).
         phase: The leg of a path told without dates, as in "rises (first), then falls (then)"; any is either.
         negated: The trace denies this.
         hedged: The trace says only that it may be so.
@@ -64,6 +66,7 @@ class Claim:
     statistic: Statistic = "typical"
     baseline: Baseline = "recent"
     strength: Strength = ""
+    manner: Manner = ""
     phase: Phase = ""
     other: str = ""
     negated: bool = False

@@ -17,7 +17,7 @@ from .passages import Passage, passages
 from .path import mean
 from .plans import HEADING, Plans
 from .tags import FIELDS, ROLES, Tag
-from .words import Word
+from .word import Word
 
 _APART = re.compile(r"\b(trend|seasonality) aside", re.IGNORECASE)
 # The tagger's products are too small to share out, and threads that tag at once only fight over the GIL.

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from .passages import Mention, Passage, named
-from .words import Word
+from .when import RELATIVE
+from .word import Word
 
 Features = tuple[str, ...]
 
@@ -73,7 +74,9 @@ def candidates(passages: Sequence[Passage], here: int, anchor: int) -> list[Ment
     nearest: dict[object, Mention] = {}
     for mention in mentions:
         word = passages[mention.passage].words[mention.at]
-        nearest.setdefault((word.channel, word.when, word.until), mention)
+        nearest.setdefault(
+            (word.channel, word.when, word.until, word.when and word.when.kind in RELATIVE and word.after), mention
+        )
     return list(nearest.values())
 
 

@@ -7,11 +7,11 @@ from .amounts import Amount, ranged, read_amount
 from .claim import Claim
 from .path import Past
 from .tags import LEVELS, Tag
-from .words import Word
+from .word import Word
 
 Ends = tuple[float | None, float | None]
 
-_NOTHING = re.compile("no|none|nothing|nil|nobody|closed|shut|empty|zeros|zeroed|negative|positive")
+_NOTHING = re.compile("no|none|nothing|nil|nobody|closed|shut|empty|zeros|zeroed|negative|positive|neither|bare")
 _IN_PERCENT = re.compile(r"%|percent|pct|utili[sz]|occupancy|humidity|cpu|rate|share|usage|margin|yield", re.IGNORECASE)
 _SHORT_OF = re.compile("(?:b?reach|touch)(?:es)?|(?:return|hit)s?|regain")  # "never reaches 90"
 _TURNED = {"atleast": "atmost", "atmost": "atleast", "": ""}
@@ -21,7 +21,7 @@ def level_of(tag: Tag, words: tuple[Word, ...], past: Past, steps: int) -> Ends 
     """None where there is no figure, or it is of another size than the channel's. A total is of `steps` steps."""
     word, dated = words[tag.at], any(linked.when for _, linked in tag.links)
     nothing = _NOTHING.fullmatch(word.text) or (tag.at > 0 and words[tag.at - 1].text == "no")
-    amount = _amount(word, tag) or (Amount(0, 0) if nothing and (dated or tag.bound) else None)
+    amount = _amount(word, tag) or (Amount(0, 0) if nothing and (dated or tag.bound or tag.type == "end") else None)
     if amount is None:
         return None
     earlier = words[tag.at - 2].amount if tag.at > 1 and words[tag.at - 1].text in ("to", "and") else None
@@ -72,7 +72,8 @@ def sized(tag: Tag, word: Word, claim: Claim, past: Past, description: str) -> I
     if amount.percent or low <= reach * past.greatest:
         ends = _bounded(low, high, tag.bound)
         yield claim.but(low=ends[0], high=ends[1], percent=amount.percent)
-        if word.text.endswith(("tenth", "tenths")):  # of a unit
+        centi = not amount.percent and 0.7 * past.greatest < min(low, 14)  # "5 cm" of metres, or "6c" of dollars
+        if centi or word.text.endswith(("tenth", "tenths")):  # of a unit
             yield claim.but(low=low / 100, high=high / 100)
         if word.text.endswith("%") and past.greatest <= 100 and _IN_PERCENT.search(f"{claim.channel} {description}"):
             yield claim.but(low=ends[0], high=ends[1])  # points of a series that is in percent

@@ -52,12 +52,11 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         inner = [path.values[index] for part in runs(indices) for index in part[1:-1]]
         if claim.steps and season >= 24 and 2 * len(inner) >= len(values):  # "until 14:00" may end at 13:00
             yield "the range between the ends", min(inner), max(inner)
-        if claim.low is not None and claim.high is not None and 0 < claim.high - claim.low < 0.4 * path.past.swing:
-            levels = [path.adjusted[index] for index in indices] if claim.steps else path.level
+        span = 0 if claim.low is None or claim.high is None else claim.high - claim.low
+        if claim.steps and 0 < span < 0.4 * path.past.swing:
+            levels, ordered, quarter = [path.adjusted[index] for index in indices], sorted(values), len(values) // 4
             yield "the level's range", min(levels), max(levels)
-            if claim.steps:
-                ordered, quarter = sorted(values), len(values) // 4
-                yield "the middle half", ordered[quarter], ordered[-1 - quarter]
+            yield "the middle half", ordered[quarter], ordered[-1 - quarter]
         return
     if statistic == "some":
         target = claim.low if claim.low is not None else claim.high or 0
@@ -72,6 +71,9 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
     if statistic == "total" or (summed and statistic not in ("max", "min")):
         found |= {"the total": sum(values), "the first cycle's total": sum(values[:width])}
         found |= {"the last cycle's total": sum(values[-width:])}
+    if statistic == "total" and 0 < claim.period < len(values):
+        found[f"the total of the first {claim.period} steps"] = sum(values[: claim.period])
+        found[f"the total of the last {claim.period} steps"] = sum(values[-claim.period :])
     if statistic == "swing":
         found = {
             "the swing": max(values) - min(values),
@@ -83,10 +85,6 @@ def _statistics(claim: Claim, path: Path) -> Iterator[tuple[str, float, float]]:
         found |= {"the value before": path.earlier(indices[0] - 1), "the recent level": path.past.recent}
     if statistic == "end" or (statistic == "typical" and not claim.steps):
         found |= {"the last cycle's mean": mean(values[-width:])}
-    if (
-        statistic == "end" and width >= 24 and path.past.swing > path.past.spread
-    ):  # "climbs to 65" may be said of each day
-        found |= {"the last cycle's peak": max(values[-width:]), "the last cycle's trough": min(values[-width:])}
     if statistic == "end":
         found |= {"the last value": values[-1]} | ({} if claim.steps else {"the last level": path.adjusted[-1]})
     if statistic in ("max", "min"):

@@ -6,12 +6,13 @@ from itertools import product
 
 from ...protocol import ForecastView
 from .claim import Claim
-from .figures import level_of, ratio_of, sized
+from .figures import Ends, level_of, ratio_of, sized
+from .manners import manner_of
 from .path import Past, runs
 from .places import placings
 from .tags import CHANGES, LEVELS, Tag
 from .timeline import Timeline
-from .words import Word
+from .word import Word
 
 _STATISTICS = {"level": "typical", "every": "all"}
 _DIRECTIONS = {
@@ -22,6 +23,7 @@ _DIRECTIONS = {
     "opposite": "opposite",
 }
 _ENDING = re.compile("end|finish|clos|final|last|by$")
+_LASTING = re.compile("(?:stay|hold|remain|sit)s?|plateau|flat|whole|throughout|both|all|each|every")
 _MUTUAL = ("together", "opposite", "wider", "narrower")
 _PHASES = {"": "", "first": "first", "then": "then", "sometime": "any", "always": ""}
 
@@ -55,6 +57,8 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
                 yield from _levels(tag, words, claim, setting)
                 continue
             claim = claim.but(direction=_DIRECTIONS.get(tag.type, ""))
+            if tag.type in ("rise", "fall"):
+                claim = claim.but(manner=manner_of(words, tag.at, setting.timeline))
             if tag.type in CHANGES:
                 for each in sized(tag, words[tag.at], claim, setting.pasts[channel], setting.description):
                     yield from _changes(tag, each.but(versus=place.versus), setting.timeline)
@@ -99,7 +103,7 @@ def _pairs(tag: Tag, channels: list[str], others: list[str], names: list[str]) -
 
 def _relation(tag: Tag, word: Word, claim: Claim, setting: Setting) -> Iterator[Claim]:
     if tag.type == "times" and (ends := ratio_of(tag, word)):
-        yield claim.but(low=ends[0], high=ends[1], percent=True)
+        yield claim.but(low=ends[0], high=ends[1], percent=True, phase=_PHASES[tag.phase])
     elif tag.type in ("wider", "narrower"):
         yield claim.but(direction=_DIRECTIONS[tag.type], statistic="swing")
     elif tag.type in ("together", "opposite", "higher", "lower", "same") and word.text not in ("mirror", "image"):
@@ -116,12 +120,9 @@ def _levels(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -
         return
     statistic = _STATISTICS.get(tag.type, tag.type)
     claim = claim.but(kind="level", statistic=statistic, low=ends[0], high=ends[1])
-    yield claim
+    yield claim.but(period=round(setting.timeline.length(tag.per or "year"))) if statistic == "total" else claim
     unplaced = tag.phase == "sometime" or (tag.phase and not claim.steps)
-    times = [(role, word) for role, word in tag.links if word.when]
-    throughout = any(role in ("from", "after", "before") or w.until or w.text.endswith("days") for role, w in times)
-    # "It reaches 155 in the second week" need not hold of every step.
-    among = len(claim.steps) > 1 and not throughout and statistic == "typical" and ends[0] == ends[1] != 0
+    among = len(claim.steps) > 1 and statistic == "typical" and _may_be_of_one_step(tag, words, ends)
     if (unplaced or among) and statistic not in ("total", "swing"):
         yield claim.but(statistic="some")
     if statistic == "start":  # "it swings from 12 to 32"
@@ -130,6 +131,16 @@ def _levels(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -
         yield claim.but(statistic="max" if ends[0] > setting.pasts[claim.channel].recent else "min")  # "it falls to 55"
     if statistic == "end" and len(parts := runs(claim.steps)) > 1:  # "by December", of two Decembers
         yield from (claim.but(steps=tuple(part)) for part in (parts[0], parts[-1]))
+
+
+def _may_be_of_one_step(tag: Tag, words: tuple[Word, ...], ends: Ends) -> bool:
+    """As "it reaches 155 in the second week" and "over 500 at midday" are, but not "it stays at 155"."""
+    times = [(role, word, word.when.kind) for role, word in tag.links if word.when]
+    throughout = any(role in ("from", "after", "before") or w.until or w.text.endswith("days") for role, w, _ in times)
+    listed = len(times) > 1 and len({kind for *_, kind in times}) == 1
+    vague = all(kind in ("hour", "share") and word.text[0].isalpha() for _, word, kind in times)
+    lasting = any(_LASTING.fullmatch(word.text) for word in words)
+    return not (throughout or listed or lasting) and (vague or ends[0] == ends[1] != 0)
 
 
 def _changes(tag: Tag, claim: Claim, timeline: Timeline) -> Iterator[Claim]:

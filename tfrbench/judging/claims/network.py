@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .features import CUES, Features, candidates, features
 from .passages import Passage
 from .tags import FIELDS
-from .words import Word
+from .word import Word
 
 Floats: TypeAlias = NDArray[np.float32]
 _ENDS = list(accumulate(map(len, FIELDS.values()), initial=0))

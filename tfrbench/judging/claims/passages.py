@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from .layout import MINOR_HEADING, Sentence
 from .names import Subject
-from .words import Word, words
+from .word import Word
+from .words import words
 
 _LONGEST = 400  # words; longer sentences are cut, which keeps the work linear
 _VAGUE = ("share", "same", "duration", "clock")  # "in the end" and "for two hours" name no time
@@ -93,10 +94,13 @@ def _pieces(sentences: Iterable[Sentence], subject: Subject) -> Iterator[tuple[S
         placed = []
         for word in words(sentence.text, subject):
             if word.when and word.when.kind == "later":
+                latest = word.after or latest
                 word = word._replace(after=latest)
+            elif word.when and word.when.kind in ("count", "duration") and not word.amount and word.text[:5] != "first":
+                word, latest = word._replace(after=latest), word.when if word.when.kind == "count" else latest
             elif word.is_one_weekday:  # "It shuts on 3 May. Friday is normal."
                 word, latest = word._replace(after=dated), word.when
-            elif word.when and word.when.kind not in (*_VAGUE, "past", "year") and not word.amount:
+            elif word.when and word.when.kind not in (*_VAGUE, "past", "year", "next", "previous") and not word.amount:
                 latest = word.until or word.when
                 dated = latest if latest.kind in ("date", "holiday") else dated
             placed.append(word)

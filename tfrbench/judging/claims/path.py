@@ -41,6 +41,11 @@ class Past:
         return max(float(np.abs(changes - changes.sum() / len(changes)).sum()) / len(changes), 0.02 * self.spread)
 
     @cached_property
+    def flat_band(self) -> float:
+        """How far a level may move and still be flat."""
+        return max(min(0.035 * self.size, 0.8 * self.spread), 0.6 * self.noise)
+
+    @cached_property
     def recent(self) -> float:
         return mean(self.values[-self.season :])
 
@@ -161,7 +166,7 @@ class Path:
                 found["the same weekday"] = self.at(sorted(others, key=lambda step: abs(step - indices[0]))[:2])
         sides = [side for index in indices for side in (index - 1, index + 1, index - 2, index + 2)]
         sides = [side for side in set(sides) - inside if 0 <= side < self.horizon]
-        if sides and (season == 1 or len(indices) == 1 or self.horizon < 2 * season):
+        if sides and (season == 1 or self.horizon < 2 * season):
             usual = self.at(indices) - mean([self.adjusted[index] for index in indices])
             found["their neighbours"] = mean([self.adjusted[side] for side in sides]) + usual
         if season > 1 and self.horizon >= 3 * season and len(indices) <= 2:  # a trend would pass for an event

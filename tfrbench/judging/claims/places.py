@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .path import runs
+from .senses import senses
 from .tags import Tag
 from .timeline import Steps, Timeline
-from .when import NAMED, When
-from .words import Word
+from .when import NAMED, RELATIVE, When
+from .word import Word
 
 _MIDNIGHT = NAMED["midnight"]
 
@@ -23,6 +24,13 @@ def placings(tag: Tag, timeline: Timeline) -> Iterator[Place]:
     """What the times may stand for, the likeliest first. None if one lies outside the horizon, or can't be placed."""
     if (where := _place(tag, timeline)) is None:
         return
+    yield from _variants(tag, where, timeline)
+    for other in senses(tag):
+        if (place := _place(other, timeline)) and place != where:
+            yield place
+
+
+def _variants(tag: Tag, where: Place, timeline: Timeline) -> Iterator[Place]:
     roles = [role for role, word in tag.links if word.when]
     opening = [
         word._replace(until=None) for role, word in tag.links if word.until or (role == "from" and "to" in roles)
@@ -35,6 +43,10 @@ def placings(tag: Tag, timeline: Timeline) -> Iterator[Place]:
         yield where._replace(steps=steps, versus=start)
     times = [(role, word) for role, word in tag.links if word.when and role != "vs"]
     parts = runs(where.steps)
+    if tag.type in ("rise", "fall") and len(parts) < 2 and (leg := _within_a_cycle(times, steps, timeline)):
+        yield Place(leg)
+    if tag.phase in ("first", "then") and len(parts) > 1:  # "Saturdays: 2,090 and then 1,730"
+        yield where._replace(steps=tuple(parts[0 if tag.phase == "first" else -1]))
     single = any(word.is_one_weekday for _, word in times)
     if 1 < len(parts) <= 4 and (
         tag.baseline == "normal" or (single and tag.baseline != "rest" and tag.type not in ("peak", "trough"))
@@ -49,6 +61,19 @@ def placings(tag: Tag, timeline: Timeline) -> Iterator[Place]:
         yield where._replace(steps=where.steps[: max(1, len(where.steps) // 3)])  # "a dip after the sale"
         if tag.type == "same":
             yield where._replace(steps=where.steps[len(where.steps) // 2 :])
+
+
+def _within_a_cycle(times: list[tuple[str, Word]], steps: Steps, timeline: Timeline) -> Steps:
+    """ "It falls from Monday to Friday", or "after Wednesday", is said of each week, even where the weeks join up."""
+    season = round(timeline.length("cycle"))
+    if not times or not all(word.when and timeline.recurs(word.when) for _, word in times) or len(steps) < season:
+        return ()
+    role, word = times[0]
+    if role == "after" and len(times) == 1:
+        return steps[: max(2, season - steps[0] % season + 1)] if steps[0] % season != 1 else ()
+    whole = word.when and len(steps) == timeline.horizon and (len(times) > 1 or word.when.first != word.when.last)
+    opening = timeline.steps([word.when._replace(last=word.when.first)]) if whole and word.when else ()
+    return steps[opening[0] : opening[0] + season - 1] if opening else ()
 
 
 def _place(tag: Tag, timeline: Timeline) -> Place | None:
@@ -87,12 +112,19 @@ def _ahead(when: When) -> When:
 
 
 def _steps(words: list[Word], timeline: Timeline) -> Steps:
+    relative = [word for word in words if word.when and word.when.kind in RELATIVE]
+    if len(relative) > 1 or (
+        relative and len(words) > 1 and all(w.when == relative[0].after for w in words if w != relative[0])
+    ):
+        return tuple(sorted({step for word in relative for step in _steps([word], timeline)}))
     when, after = (words[0].when, words[0].after) if len(words) == 1 else (None, None)
     if when and when.kind == "later":
         return timeline.shifted(after, when) if after else ()
-    if when and after and (steps := timeline.following(after, when)):
+    if when and when.kind in RELATIVE:
+        return timeline.beside(after, when) if after else ()
+    if when and after and when.kind == "weekday" and (steps := timeline.following(after, when)):
         return steps
-    whens = _whens([word for word in words if not word.until and word.when and word.when.kind != "later"])
+    whens = _whens([word for word in words if not word.until and word.when and word.when.kind not in RELATIVE])
     if any(when.kind == "date" and not when.unit for when in whens):  # a date outranks a holiday's name
         whens = [when for when in whens if "holiday" not in (when.kind, when.unit)]
     lengths = [when for when in whens if when.kind == "duration"]

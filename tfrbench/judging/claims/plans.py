@@ -13,7 +13,8 @@ from .layout import Sentence
 from .meaning import Setting, meanings
 from .names import Subject
 from .tags import Tag
-from .words import Word, words
+from .word import Word
+from .words import words
 
 _FIGURE = r"[+-]?\d[\d,]{0,24}(?:\.\d{1,30})?(?:e[+-]\d{1,3})?%?"
 _TIME = r"[\w :-]{1,40}?"

@@ -258,21 +258,25 @@ def contrast_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[
         yield Reading("those steps and their neighbours", path.at(sides), value, max(floor, path.past.noise / 2))
 
 
+def _spike(path: Path, sign: int) -> Reading:
+    """The step that stands furthest above (or below) both its sides. The end of a steady climb is none."""
+    values = [sign * value for value in path.adjusted]
+    sides = {
+        at: max(min(values[max(0, at - 3) : at]), min(values[at + 1 : at + 4])) for at in range(1, path.horizon - 1)
+    } or {0: values[0]}
+    at = max(sides, key=lambda index: values[index] - sides[index])
+    what = f"step {at + 1} and the level beside it, season aside"
+    return Reading(what, sign * sides[at], sign * values[at], path.past.noise)
+
+
 def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
     floor = min(0.015 * path.past.size, 0.5 * path.past.noise)
     best = min if claim.direction == "down" else max
+    if not indices and claim.negated:
+        yield _spike(path, -1 if claim.direction == "down" else 1)
+        return
     if not indices:
-        values = [path.adjusted[0], *path.adjusted, path.adjusted[-1]]  # the step that stands out most
-        indices = [
-            best(
-                range(path.horizon),
-                key=lambda at: 2 * values[at + 1] - values[at] - values[at + 2] if claim.negated else values[at + 1],
-            )
-        ]
-        if claim.negated:  # "no spikes"
-            usual = min(path.normal(indices).values(), key=lambda normal: abs(normal - path.at(indices)))
-            yield Reading(f"step {indices[0] + 1} and what is normal for it", usual, path.at(indices), path.past.noise)
-            return
+        indices = [best(range(path.horizon), key=path.adjusted.__getitem__)]
         yield from trend_readings(claim, path)
     parts = runs(indices)
     for part in [indices] if len(parts) == 1 or claim.direction == "flat" else [indices, *parts[:8]]:
@@ -280,6 +284,8 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
             if name == "the last cycle" and claim.direction != "flat" and claim.low is None:
                 continue
             yield Reading(f"those steps and what is normal by {name}", normal, path.at(part), floor)
+    if claim.negated and claim.direction != "flat" and path.past.season == 1:  # "no overshoot"
+        yield Reading("those steps and the history's extreme", best(path.past.values), path.at(indices), floor)
     if claim.direction == "flat":
         before = mean([path.earlier(index - path.past.season) for index in indices])
         if path.horizon <= path.past.season:

@@ -16,8 +16,9 @@ def check_relation(claim: Claim, path: Path, other: Path) -> Verdict:
     if claim.statistic == "swing":
         return _gap(claim, path, other, indices)
     if not claim.direction:
-        share = 100 * own / others if others else inf
-        holds = 0.85 * (claim.low or 0) <= share <= 1.15 * (inf if claim.high is None else claim.high)
+        single = indices if claim.phase else [] if claim.steps else indices[-1:]
+        pairs = [(path.values[index], other.values[index]) for index in single]
+        holds = _is_share(claim, own, others, 0.15) or any(_is_share(claim, *pair, 0.1) for pair in pairs)
         return Verdict(Miss.NONE if holds != claim.negated else Miss.CLEAR, evidence)
     if claim.direction == "flat":
         pairs = [(own, others), *((path.values[index], other.values[index]) for index in indices if claim.phase)]
@@ -36,6 +37,11 @@ def check_relation(claim: Claim, path: Path, other: Path) -> Verdict:
     if holds and not claim.negated and (claim.low or claim.high):
         return _lead(claim, path, other, indices)
     return Verdict(Miss.NONE if holds else Miss.GROSS, evidence, apart)
+
+
+def _is_share(claim: Claim, own: float, others: float, tolerance: float) -> bool:
+    share, high = 100 * own / others if others else inf, inf if claim.high is None else claim.high
+    return (1 - tolerance) * (claim.low or 0) <= share <= (1 + tolerance) * high
 
 
 def _lead(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:

@@ -24,19 +24,23 @@ def check_extreme(claim: Claim, path: Path) -> Verdict:
     miss = min(
         _extreme_miss(claim, [sign * value for value in values], at) for values, at in _views(claim, path, indices)
     )
-    if claim.negated:
-        return Verdict(Miss.CLEAR if top in indices else Miss.NONE, evidence, trivial=True)
+    if claim.negated:  # a tie is no peak, and nor is the end of a steady climb
+        others = [sign * value for index, value in enumerate(path.values) if index not in indices]
+        stride = (max(path.values) - min(path.values)) / path.horizon if top in (0, path.horizon - 1) else 0
+        peaks = others and sign * path.values[own] - max(others) > max(0.25 * path.past.noise, 1.5 * stride)
+        return Verdict(Miss.CLEAR if peaks else Miss.NONE, evidence, trivial=True)
     return Verdict(miss, evidence, len(indices) > 0.75 * path.horizon)
 
 
 def _views(claim: Claim, path: Path, indices: list[int]) -> Iterator[tuple[list[float], list[int]]]:
     """The path as it is; for recurring steps, also its usual cycle; for others, also without the season."""
     season = path.past.season
+    uneven = max(path.adjusted) - min(path.adjusted) > 3 * path.past.noise
     phases = sorted({index % season for index in indices})
     if 1 < season <= path.horizon // 2 and len(runs(indices)) > 1 and len(phases) < season:
         medians = [sorted(path.detrended[phase::season]) for phase in range(season)]
         yield [values[len(values) // 2] for values in medians], phases
-    elif 1 < season <= path.horizon // 2 and len(runs(indices)) == 1 and _stands_out(path.adjusted, path):
+    elif 1 < season <= path.horizon // 2 and len(runs(indices)) == 1 and claim.strength != "sharp" and uneven:
         yield path.adjusted, indices
     cycles = sorted({index // season for index in indices})
     own = season >= 24 or (season in (4, 12) and claim.strength != "sharp")  # "Sunday's peak is at 2 pm"
@@ -44,10 +48,6 @@ def _views(claim: Claim, path: Path, indices: list[int]) -> Iterator[tuple[list[
         start = max(0, indices[0] - season // 2)
         yield path.values[start : start + season], [index - start for index in indices if index < start + season]
     yield path.values, indices
-
-
-def _stands_out(values: list[float], path: Path) -> bool:
-    return max(values) - min(values) > 3 * path.past.noise
 
 
 def _extreme_miss(claim: Claim, values: list[float], indices: list[int]) -> Miss:

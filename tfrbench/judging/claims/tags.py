@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .words import Word
+from .word import Word
 
 LEVELS = ("level", "mean", "total", "start", "end", "max", "min", "every", "some", "swing")
 CHANGES = ("rise", "fall", "flat", "higher", "lower", "same", "times")

@@ -116,12 +116,23 @@ class Timeline:
     def shifted(self, time: When, later: When) -> Steps:
         """ "The day after" a span is the day after its end. "Two weeks later" moves all of it."""
         steps, length = self._resolve(time), self.length(later.unit)
+        if time.kind == "weekday":
+            steps = next(iter(runs(steps)), ())
         if not steps or len(runs(steps)) > 1 or length < 1:
             return ()
         if len(steps) > length:
             steps = steps[-round(length) :] if later.first > 0 else steps[: round(length)]
-        shift = round(later.first * length)
-        return tuple(step + shift for step in steps if 1 <= step + shift <= self.horizon)
+        moved = {step + round(count * length) for step in steps for count in range(later.first, later.last + 1)}
+        return tuple(step for step in sorted(moved) if 1 <= step <= self.horizon)
+
+    def beside(self, time: When, weekday: When) -> Steps:
+        """The `next` such weekday after a time that comes only once, or the `previous` one."""
+        steps, days = self._resolve(time), runs(self._resolve(When("weekday", weekday.first, weekday.last)))
+        if len(runs(steps)) != 1:
+            return ()
+        if weekday.kind == "next":
+            return tuple(next((day for day in days if day[0] > steps[-1]), ()))
+        return tuple(next((day for day in reversed(days) if day[-1] < steps[0]), ()))
 
     def following(self, time: When, weekday: When) -> Steps:
         """That weekday, where it is within three days after a time that comes only once."""
@@ -159,6 +170,8 @@ class Timeline:
         if when.kind == "year":
             return _within([moment.year for moment in self._times], when)
         if when.kind == "date":
+            if when.unit == "ends":
+                return sorted({step for day in (when.first, when.last) for step in self._dated(day, day)})
             steps = self._dated(when.first, when.last)
             if when.unit == "week" and steps and self._spacing <= _DAY:
                 return range(steps[0], min(self.horizon + 1, steps[0] + round(self.length("week"))))

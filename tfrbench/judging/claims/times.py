@@ -42,6 +42,13 @@ def _dates(year: str | None, month: int, first: str, last: str | None = None) ->
     return When("date", base + int(first), base + int(last or first))
 
 
+def _days(found: re.Match[str], year: str | None, month: int, first: str, last: str | None) -> When | None:
+    """ "20 and 27 October" are two dates, which `unit` says."""
+    when = _dates(year, month, first, last)
+    listed = re.search(" and | or |&", found[0]) and not found.string.endswith("between ", 0, found.start())
+    return when._replace(unit="ends") if when and listed and when.last > when.first + 1 else when
+
+
 def _slashed(found: re.Match[str]) -> When | None:
     """5/6 is May 6, but 5/5 may be a mark."""
     marking = found[2] in ("5", "10") and _MARKING.search(found.string, max(0, found.start() - 80), found.end() + 40)
@@ -78,7 +85,9 @@ def _short_year(found: re.Match[str]) -> When:
 
 def _spelt_hour(found: re.Match[str]) -> When | None:
     hour = _count(found[1])
-    morning = "morning" in found[2] or (found[2].endswith("clock") and 6 < hour < 12)
+    if found[2].endswith("clock"):
+        return When("clock", hour, hour) if 0 < hour <= 12 else None
+    morning = "morning" in found[2]
     return When("hour", hour % 12 + 12 * (not morning), hour % 12 + 12 * (not morning)) if hour <= 12 else None
 
 
@@ -103,7 +112,7 @@ def _stretch(found: re.Match[str]) -> When | None:
 
 
 def _nth_weekday(found: re.Match[str]) -> When:
-    return NAMED[found[2]]._replace(unit=str(ORDINALS.get(found[1], 0)))
+    return NAMED[found[2]]._replace(unit=str(ORDINALS.get(found[1], int(found[1] == "opening"))))
 
 
 def _part_of_month(found: re.Match[str]) -> When | None:
@@ -141,14 +150,14 @@ _DURATION = _pattern(
     ),
 )
 _LATER = _pattern(
-    rf"(?:an?|{_COUNT}) {_UNIT} (later|earlier)\b",
-    lambda m: When("later", n := _count(m[1] or "1") * (1 if m[3] == "later" else -1), n, UNITS[m[2]]),
+    rf"(?:an?|{_COUNT}) {_UNIT} (later|earlier|on(?=,))\b",
+    lambda m: When("later", n := _count(m[1] or "1") * (-1 if m[3] == "earlier" else 1), n, UNITS[m[2]]),
 )
 _NTH = _pattern(rf"({_any(ORDINALS)})[ -]{_UNIT}", lambda m: When("count", ORDINALS[m[1]], ORDINALS[m[1]], UNITS[m[2]]))
 _AT_DIGIT = [
     _pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", lambda m: _dates(m[1], int(m[2]), m[3])),
     _pattern(r"(?:19|2[01])\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
-    _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _dates(m[4], MONTHS[m[3]], m[1], m[2])),
+    _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _days(m, m[4], MONTHS[m[3]], m[1], m[2])),
     _pattern(rf"{_CLOCK}(?:{_TO}{_CLOCK})?(?!\d)", _hours),
     _pattern(rf"{_CLOCK}()()()(?!\d)", _hours),
     _pattern(
@@ -159,7 +168,7 @@ _AT_DIGIT = [
     _pattern(r"((?:19|2[01])\d\d)[ -]?(q[1-4]|h[12])\b", lambda m: NAMED[m[2]]._replace(unit=m[1])),
     _pattern(rf"(\d\d?){_PART_OF_DAY}", _spelt_hour),
     _NTH,
-    _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _dates(None, 0, m[1], m[2])),
+    _pattern(rf"(\d{{1,2}})(?:st|nd|rd|th)\b(?:{_TO}(?:the )?{_DAY})?", lambda m: _days(m, None, 0, m[1], m[2])),
     _pattern(r"(\d{1,2})/(\d{1,2})\b(?!/)", _slashed),
     _LATER,
     _DURATION,
@@ -168,7 +177,7 @@ _MEASURE = re.compile(r"\d+(?:%|[.,]\d)")  # most figures: no pattern need be tr
 _NAME = _pattern(rf"({_any(NAMED)})s?\b", lambda m: NAMED[m[1].replace("-", " ")])
 _AT_WORD: dict[str, list[_Pattern]] = {}
 for _words, _found in (
-    (MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _dates(m[4], MONTHS[m[1]], m[2], m[3]))),
+    (MONTHS, _pattern(rf"{_MONTH} {_DAY}(?:{_TO}{_DAY})?{_YEAR}", lambda m: _days(m, m[4], MONTHS[m[1]], m[2], m[3]))),
     (MONTHS, _pattern(rf"{_MONTH} ((?:19|2[01])\d\d)\b", lambda m: When("month", MONTHS[m[1]], MONTHS[m[1]], m[2]))),
     (
         ("q", "h"),
@@ -195,11 +204,12 @@ for _words, _found in (
         ("first", "next", "coming", "initial", "opening", "last", "final", "closing", "past", "previous", "prior"),
         _pattern(rf"([a-z]+) (?:{_COUNT}(?:-\d{{1,3}})?[ -]?)?(?:full )?{_UNIT}{_OF_HORIZON}", _stretch),
     ),
+    (("following",), _pattern(rf"(following) {_COUNT} {_UNIT}()", _stretch)),
     (ORDINALS, _NTH),
     (("those", "these"), _pattern(rf"th[oe]se (?:{_COUNT} )?{_UNIT}", lambda m: When("same"))),
     (
-        (*ORDINALS, "final", "last"),
-        _pattern(rf"({_any(ORDINALS)}|final|(?<=the )last) ({_any(WEEKDAYS)}|weekend)\b", _nth_weekday),
+        (*ORDINALS, "opening", "closing", "final", "last"),
+        _pattern(rf"({_any(ORDINALS)}|opening|closing|final|(?<=the )last) ({_any(WEEKDAYS)}|weekend)\b", _nth_weekday),
     ),
     (
         [name + ending for name in UNITS if name not in ("value", "min", "point") for ending in ("", "s")],

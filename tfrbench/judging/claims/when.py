@@ -10,18 +10,22 @@ class When(NamedTuple):
 
     weekday: Monday is 0; `unit` may say which of them (0: the final).
     hour: 0 to 23, with any minutes in `unit`. month: 1 to 12. Each may wrap round.
-    date: YYYYMMDD, with zeros for the parts not given; `unit` may say that it opens a week. year: the year.
+    date: YYYYMMDD, with zeros for the parts not given; `unit` may say that it opens a week, or that only its ends
+    count. year: the year.
     moment: the date, the hour, and the minutes in `unit`. clock: an hour from 1 to 12, of the morning or the evening.
     count: `unit`s from the start of the horizon (from 1), or from its end (from -1).
     share: percent of the horizon. holiday: days from the one named in `unit`. same: the time last spoken of.
     past: a stretch of the history. duration: a length of time, which is no reference.
-    later: `unit`s after the time last spoken of, or before it.
+    later: `unit`s after the time last spoken of, or before it. next, previous: the weekday after it, or before it.
     """
 
     kind: str
     first: int = 0
     last: int = 0
     unit: str = ""
+
+
+RELATIVE = ("later", "next", "previous")  # the kinds that count from another time
 
 
 def _numbered(names: str, start: int) -> dict[str, int]:
@@ -56,7 +60,7 @@ NAMED = {
         "midweek|mid week|middle of the week": When("weekday", 1, 3),
         "early in the week|start of the week|start of each week": When("weekday", 0, 1),
         "at the start of the week|at the start of each week": When("weekday", 0, 1),
-        "late in the week|end of each week": When("weekday", 3, 6),
+        "late in the week|end of each week|end of the week|end of the working week": When("weekday", 3, 6),
         "morning|breakfast": When("hour", 6, 11),
         "early morning|dawn|sunrise|pre dawn": When("hour", 3, 7),
         "small hour|early hour": When("hour", 1, 5),
@@ -83,13 +87,16 @@ NAMED = {
         "q4": When("month", 10, 12),
         "turn of the year": When("month", 12, 1),
         "cold season|heating season": When("month", 11, 3),
-        "h1": When("month", 1, 6),
-        "h2": When("month", 7, 12),
+        "h1|first half of the year|first half of each year": When("month", 1, 6),
+        "h2|second half of the year|second half of each year": When("month", 7, 12),
         "year end|yearend": When("month", 12, 12),
         "mid year|midyear": When("month", 6, 7),
         "holiday season|holiday quarter|festive season": When("month", 11, 12),
         "following week|week after": When("later", 1, 1, "week"),
         "following month|month after": When("later", 1, 1, "month"),
+        "following hour|hour after": When("later", 1, 1, "hour"),
+        "following quarter|ensuing quarter|quarter after": When("later", 1, 1, "quarter"),
+        "month before": When("later", -1, -1, "month"),
         "the next day|next day|the next morning|day after|morning after|night after|following day"
         "|following morning": When("later", 1, 1, "day"),
         "first day back|first day after": When("holiday"),  # nothing says when that is
@@ -124,6 +131,7 @@ NAMED = {
         "cyber monday": When("holiday", unit="cyber monday"),
         "labor day": When("holiday", unit="labor day"),
         "memorial day": When("holiday", unit="memorial day"),
+        "maundy thursday": When("holiday", -3, -3, "easter"),
         "good friday": When("holiday", -2, -2, "easter"),
         "easter sunday|easter day": When("holiday", 0, 0, "easter"),
         "easter monday": When("holiday", 1, 1, "easter"),

@@ -11,6 +11,7 @@ from tfrbench.judging.claims.layout import Sentence, sentences
 from tfrbench.judging.claims.names import Subject
 from tfrbench.judging.claims.passages import passages
 from tfrbench.judging.claims.tags import CHANGES, FIELDS, LEVELS, ROLES, Tag
+from tfrbench.judging.claims.when import RELATIVE
 from tfrbench.judging.claims.words import words
 
 TRACES = Path(__file__).parent / "traces.txt.gz"
@@ -83,7 +84,10 @@ def _times(found, n, at, keys, fields):
     for role, quote in ((key, value) for key in TIME_ROLES for value in keys.get(key, ())):
         named = _meant(quote, places)
         own = [place for place in places if place[0] == n]
-        if not named and own and any(word.when for word in words(quote, Subject((), ""))):  # in other words
+        relative = [place for place in own if _is_relative(places[place])]
+        if not named and len(relative) == 1:  # the tag says which day "the next day" is
+            named = relative
+        elif not named and own and any(word.when for word in words(quote, Subject((), ""))):  # in other words
             roles = dict.fromkeys(own) | roles
         elif not named and role != "vs":  # a time that is out of reach, or is not known for one
             fields.setdefault("phase", "sometime")
@@ -94,13 +98,17 @@ def _times(found, n, at, keys, fields):
     return roles
 
 
+def _is_relative(word):
+    return word.when.kind in RELATIVE or word.text.startswith(("next ", "following "))
+
+
 def _meant(quote, places):
     """The times that are the quote's own, or else the nearest that holds it or is a part of it."""
     own = {(word.when, word.until) for word in words(quote, Subject((), "")) if word.when}
     if same := [place for place, word in places.items() if (word.when, word.until) in own]:
         return same
     wanted = set(PIECE.findall(quote.lower())) - {"the"}
-    pieces = {place: set(PIECE.findall(word.text)) for place, word in places.items()}
+    pieces = {place: set(PIECE.findall(word.text)) - {"the"} for place, word in places.items()}
     return [place for place, held in pieces.items() if wanted <= held or held <= wanted][:1]
 
 
