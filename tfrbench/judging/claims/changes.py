@@ -120,14 +120,17 @@ def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Ve
         opposite = sign * main.change < -max(main.floor, path.past.flat_band / 2)
         return Verdict(Miss.GROSS if opposite else Miss.CLEAR, str(main))
     sizes = [abs(reading.change) for reading in agreeing]
-    too_small = claim.strength == "sharp" and max(sizes) < min(0.08 * past.size, past.spread)
+    too_small = claim.strength == "sharp" and max(sizes) < min(0.12 * past.size, 2 * past.spread)
+    if claim.kind == "event" and claim.steps and claim.strength != "slight":
+        too_small |= max(sizes) < min(0.04 * past.size, past.noise)
     too_large = (
         claim.strength == "slight"
         and not claim.phase
         and all(abs(r.change) > max(0.3 * abs(r.base), 0.25 * past.size, past.spread) for r in agreeing)
     )
     undated = claim.kind == "event" and not claim.steps
-    misjudged = Miss.NEAR if claim.kind == "trend" and claim.steps else Miss.CLEAR  # "the steepest part" is relative
+    relative = claim.kind == "trend" and len(claim.steps) > too_small  # as "the steepest part" is
+    misjudged = Miss.NEAR if relative else Miss.CLEAR
     return Verdict(misjudged if too_small or too_large else Miss.NONE, str(agreeing[0]), undated)
 
 
@@ -167,6 +170,7 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
         ]
         readings.append(Reading("the last stretch and the first", path.at(parts[0]), path.at(parts[-1])))
     elif indices:
+        indices = [indices[0] - 1, *indices] if len(indices) == 1 and indices[0] > 1 else indices
         indices = indices[len(indices) // 2 :] if claim.phase == "then" and len(indices) > 3 else indices
         width = path.width if len(indices) >= 2 * path.width else max(1, len(indices) // 4)
         ends = [mean([path.adjusted[index] for index in part]) for part in (indices[:width], indices[-width:])]

@@ -40,15 +40,15 @@ def level_of(tag: Tag, words: tuple[Word, ...], past: Past, steps: int) -> Ends 
         )
         if near or not size:
             low, high = sorted(end * scale * (amount.sign or 1) for end in (amount.low, amount.high))
-            short = (
-                tag.type == "every"
-                and tag.bound
-                and any(_SHORT_OF.fullmatch(w.text) for w in words[max(0, tag.at - 3) : tag.at])
-            )
-            return _bounded(
-                low, high, ("atmost" if low > past.values[-1] else "atleast") if short and not dated else tag.bound
-            )
+            return _bounded(low, high, tag.bound if dated else _side(tag, words, low, past))
     return None
+
+
+def _side(tag: Tag, words: tuple[Word, ...], figure: float, past: Past) -> str:
+    """ "It never reaches 90" is a bound from the side that the history ended on, where that is plain."""
+    before, gap = words[max(0, tag.at - 3) : tag.at], figure - past.values[-1]
+    short = tag.type == "every" and tag.bound and any(_SHORT_OF.fullmatch(word.text) for word in before)
+    return tag.bound if not short or abs(gap) < 2 * past.noise else "atmost" if gap > 0 else "atleast"
 
 
 def sized(tag: Tag, word: Word, claim: Claim, past: Past, description: str) -> Iterator[Claim]:

@@ -18,7 +18,7 @@ def check_level(claim: Claim, path: Path) -> Verdict:
     if claim.statistic == "total":
         tolerance = max(tolerance, 0.03 * figure)
     elif claim.statistic == "all" and low == high:  # "about 480 every day"
-        tolerance *= 2
+        tolerance *= 1.3
     elif claim.low is None or claim.high is None:  # a bound is no estimate
         tolerance /= 2
     distance, evidence = min(

@@ -52,13 +52,10 @@ def _variants(tag: Tag, where: Place, timeline: Timeline) -> Iterator[Place]:
         tag.baseline == "normal" or (single and tag.baseline != "rest" and tag.type not in ("peak", "trough"))
     ):
         yield from (where._replace(steps=tuple(part)) for part in parts)  # "Friday" may be one of them
-    if (
-        len(parts) == 1
-        and [role for role, _ in times if role != "at"][:1] in (["after"], ["from"])
-        and tag.baseline
-        and "to" not in roles
-    ):
-        yield where._replace(steps=where.steps[: max(1, len(where.steps) // 3)])  # "a dip after the sale"
+    opens = [role for role, _ in times if role != "at"][:1]
+    if len(parts) == 1 and opens in (["after"], ["from"]) and tag.baseline and "to" not in roles:
+        if opens == ["after"]:  # "a dip after the sale"
+            yield where._replace(steps=where.steps[: max(1, len(where.steps) // 3)])
         if tag.type == "same":
             yield where._replace(steps=where.steps[len(where.steps) // 2 :])
 

@@ -55,7 +55,9 @@ def trend_readings(claim: Claim, path: Path) -> Iterator[Reading]:
     if len(level) > 1:
         yield Reading("the level at the end and at the start", level[0], level[-1], 0.1 * error, len(level) - 1)
     yield Reading("the level at the end and the recent level", past.recent, level[-1], doubt, horizon)
-    if (1 if claim.direction == "up" else -1) * (level[-1] - past.recent) > 0 or abs(level[-1] - level[0]) < doubt:
+    moved = abs(level[-1] - level[0])
+    halved = claim.low and not claim.period and moved > abs(path.mean - past.recent)  # the mean of a slope is halfway
+    if not halved and ((1 if claim.direction == "up" else -1) * (level[-1] - past.recent) > 0 or moved < doubt):
         yield Reading("the mean and the recent level", past.recent, path.mean, doubt, (horizon + season) / 2)
     if claim.low is not None or claim.high is not None:
         yield Reading("the last step and the first", path.adjusted[0], path.adjusted[-1], 0, max(1, horizon - 1))
@@ -269,6 +271,14 @@ def _spike(path: Path, sign: int) -> Reading:
     return Reading(what, sign * sides[at], sign * values[at], path.past.noise)
 
 
+def _may_stand_out(claim: Claim, path: Path, indices: list[int], floor: float) -> bool:
+    """A spike can't be the path's lowest point, however far the level has come since the history."""
+    if claim.direction == "flat" or claim.negated or path.horizon <= 4:
+        return True
+    least = min(path.adjusted) if claim.direction == "up" else max(path.adjusted)
+    return abs(mean([path.adjusted[index] for index in indices]) - least) > floor
+
+
 def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
     floor = min(0.015 * path.past.size, 0.5 * path.past.noise)
     best = min if claim.direction == "down" else max
@@ -283,6 +293,8 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         for name, normal in path.normal(part).items():
             if name == "the last cycle" and claim.direction != "flat" and claim.low is None:
                 continue
+            if name == "the history" and len(part) <= 2 and not _may_stand_out(claim, path, part, floor):
+                continue
             yield Reading(f"those steps and what is normal by {name}", normal, path.at(part), floor)
     if claim.negated and claim.direction != "flat" and path.past.season == 1:  # "no overshoot"
         yield Reading("those steps and the history's extreme", best(path.past.values), path.at(indices), floor)
@@ -294,11 +306,6 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
     if indices == [path.horizon - 1] and claim.low is not None:  # "12% higher on the last day"
         yield from trend_readings(claim, path)
     pattern, season = path.past.pattern, path.past.season
-    usual = mean([pattern[index % season] for index in indices]) * (1 if claim.direction == "up" else -1)
-    if (
-        path.horizon < 2 * season and len(indices) < path.horizon and usual > path.past.noise and claim.low is None
-    ):  # part of the season
-        yield from contrast_readings(claim, path, indices)
     if path.horizon < 2 * season and claim.low is None and len(indices) == 1:  # "it picks up in December"
         before = (indices[0] - 1) % season
         if (pattern[indices[0] % season] - pattern[before]) * (1 if claim.direction == "up" else -1) > path.past.noise:
