@@ -10,6 +10,8 @@ HISTORY = 100 + np.tile([0.0, 1, -1, 0], 5)
 RAMP = np.linspace(100, 127, 10)
 STEP = np.repeat([100.0, 127], 5)
 LEVELLED = np.minimum(RAMP, 112)
+LATE = RAMP + 20 * (np.arange(10) == 9)
+RAISED = np.full(10, 120.0)
 DIPPED = RAMP - 20 * (np.arange(10) == 5)
 
 
@@ -26,6 +28,16 @@ LATER = {"steps": tuple(range(3, 11))}
 SHAPES = {
     "no sudden jump": (RISE | {"negated": True, "strength": "sharp"}, RAMP, STEP),
     "no pullback": ({"kind": "trend", "direction": "down", "negated": True}, RAMP, DIPPED),
+    "at every step": (RISE | {"manner": "unbroken"}, RAMP, DIPPED),
+    "gradually": (RISE | {"manner": "gradual"}, RAMP, STEP),
+    "it goes on": (RISE | {"manner": "onward", "steps": (6, 7, 8, 9, 10)}, RAMP, STEP),
+    "no spike": ({"kind": "event", "direction": "up", "negated": True}, RAMP, RAMP + 20 * (np.arange(10) == 5)),
+    "no peak at the end": ({"kind": "extreme", "direction": "up", "negated": True, "steps": (10,)}, RAMP, LATE),
+    "a spike on a new level": (
+        {"kind": "event", "direction": "up", "steps": (5,)},
+        RAISED + 20 * (np.arange(10) == 4),
+        RAISED,
+    ),
     "no slowing": ({"kind": "pace", "direction": "down", "negated": True}, RAMP, LEVELLED),
     "a level from a date": ({"kind": "level", "low": 127, "high": 127} | LATER, np.repeat([100, 127], (2, 8)), STEP),
     "the size of a lead": (LEAD | {"low": 27, "high": 27}, RAMP, LEVELLED),

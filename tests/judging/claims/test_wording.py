@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tfrbench.judging.claims.layout import sentences
+from tfrbench.judging.claims.manners import manner_of
 from tfrbench.judging.claims.names import Subject
 from tfrbench.judging.claims.passages import passages
 from tfrbench.judging.claims.places import placings
@@ -19,11 +20,11 @@ WEEKS = np.datetime64("2025-12-15") + 7 * np.arange(8)
 QUARTERS = np.datetime64("2025-01") + 3 * np.arange(8)
 
 
-def last_time(text, times):
-    """The steps of the last time that the text names."""
+def last_time(text, times, role="at", kind="level"):
+    """The steps that the text's last time may stand for, the likeliest first."""
     view = ForecastView(np.arange(4.0), text, len(times), Description(horizon_times=times.astype("datetime64[s]")))
     *_, word = (word for passage in passages(sentences(text), NOBODY) for word in passage.words if word.when)
-    return next(placings(Tag(0, "level", links=(("at", word),)), Timeline(view))).steps
+    return [place.steps for place in placings(Tag(0, kind, links=((role, word),)), Timeline(view))]
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,17 @@ def last_time(text, times):
         ("It is shut on 23 April. Thursday is normal.", DAYS, (11,)),
         ("It is shut on 23 April. Thursdays are quiet.", DAYS, (4, 11)),
         ("The second Sunday is busier than the first.", DAYS, (7,)),
+        ("The first week totals 70, and the second 84.", DAYS, (8, 9, 10, 11, 12, 13, 14)),
+        ("the day before Good Friday", DAYS, (4,)),
+        ("the day after Monday 21 April", DAYS, (9,)),
+        ("two days after 16 April", DAYS, (5,)),
+        ("the two days after 16 April", DAYS, (4, 5)),
+        ("the Tuesday after Easter", DAYS, (9,)),
+        ("the Tuesday before Easter", DAYS, (2,)),
+        ("15 and 22 April", DAYS, (2, 9)),
+        ("between 15 and 17 April", DAYS, (2, 3, 4)),
+        ("summer 2026", QUARTERS, (7,)),
+        ("the fourth quarter of 2025", QUARTERS, (4,)),
         ("the week of 29 December", WEEKS, (3,)),
         ("the last week of January", WEEKS, (6, 7)),
         ("Q4'25", QUARTERS, (4,)),
@@ -47,7 +59,22 @@ def last_time(text, times):
     ],
 )
 def test_when_a_time_is_named_then_its_steps_are_found(text, times, steps):
-    assert last_time(text, times) == steps
+    assert last_time(text, times)[0] == steps
+
+
+@pytest.mark.parametrize(
+    ("text", "times", "role", "steps"),
+    [
+        ("at ten o'clock", HOURS, "at", (23,)),
+        ("at ten o'clock", HOURS, "at", (11,)),
+        ("shut 14:00-16:00", HOURS, "at", (15, 16)),
+        ("hour 13", HOURS, "at", (14,)),
+        ("It opens on 20 April. The next two days are busy.", DAYS, "at", (8, 9)),
+        ("until Christmas", WEEKS, "to", (1,)),
+    ],
+)
+def test_when_a_time_has_another_sense_then_that_is_tried_too(text, times, role, steps):
+    assert steps in last_time(text, times, role, "flat")[1:]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +83,8 @@ def test_when_a_time_is_named_then_its_steps_are_found(text, times, steps):
         ("a 3:1 split", 300, 300, True),
         ("nine treatments for every ten", 90, 90, True),
         ("three quarters of it", 75, 75, True),
+        ("three applications in ten", 30, 30, True),
+        ("a quarter of a percentage point", 0.25, 0.25, False),
         ("drift .3 a day", 0.3, 0.3, False),
         ("20..32", 20, 32, False),
         ("between 765 and roughly 1,150", 765, 1150, False),
@@ -71,12 +100,29 @@ def test_when_a_figure_is_written_then_it_is_read(text, low, high, percent):
     ("text", "channels", "meant"),
     [
         ("intl", ("domestic", "international"), {1}),
+        ("sterling", ("EURUSD", "GBPUSD"), {1}),
         ("SB", ("northbound", "southbound"), {1}),
         ("the jobless rate", ("unemployment", "policy_rate"), {0}),
     ],
 )
 def test_when_a_channel_goes_by_another_name_then_it_is_known(text, channels, meant):
     assert {word.channel for word in words(text, Subject(channels, ""))} - {None} == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "manner"),
+    [
+        ("rises every single day", "unbroken"),
+        ("rises day after day", "unbroken"),
+        ("rises each week", ""),
+        ("rises gradually", "gradual"),
+        ("rises further", "onward"),
+        ("rises, while costs fall steadily", ""),
+    ],
+)
+def test_when_a_daily_series_is_said_to_rise_in_some_manner_then_that_is_read(text, manner):
+    view = ForecastView(np.arange(4.0), text, 14, Description(horizon_times=DAYS.astype("datetime64[s]")))
+    assert manner_of(words(text, NOBODY), 0, Timeline(view)) == manner
 
 
 def test_when_a_trace_is_json_then_its_strings_are_read_and_quoted_verbatim():

@@ -17,12 +17,13 @@ class Amount(NamedTuple):
 
 
 _FIGURE = r"([0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18})((?:\.[0-9]{1,18})?(?:e[+-][0-9]{2})?)"
-_SCALES = "percent|per cent|pct|hundred|thousand|million|billion|bn|mn|cents|centavos|pence|pips|bps?|basis points"
+_HUNDREDTHS = "cents|centavos|pence|basis points|bps|bp"
+_SCALES = f"percent|per cent|pct|hundred|thousand|million|billion|bn|mn|pips|{_HUNDREDTHS}"
 _SUFFIX = rf"(?: ?(%|(?:{_SCALES})\b)|([kmb]\b))?"
 _DIGITS = re.compile(rf"{_FIGURE}{_SUFFIX}")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
 _MULTIPLES |= {"dozen": 12, "hundred": 100, "pips": 1e-4}
-_MULTIPLES |= dict.fromkeys(("cents", "centavos", "pence", "basis points", "bp", "bps"), 0.01)
+_MULTIPLES |= dict.fromkeys(_HUNDREDTHS.split("|"), 0.01)
 _PERCENT = ("%", "percent", "per cent", "pct")
 
 _PARTS = {"third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "seventh": 7, "eighth": 8, "tenth": 10}
@@ -56,7 +57,7 @@ _DECADE = re.compile(rf"(?:(low|mid|high|upper)[ -]\$?)?((?!19\d0s)[\d,]{{1,7}}0
 _SPELT = re.compile(
     rf"(half a|a|{_NUMBER})(?:(?<=ty)[ -]({_NUMBER}))?\b( and (?:a half|a quarter|three quarters))?"
     r"(?: (dozen|hundred|thousand|million|billion)\b)?"
-    r"( percent\b| per cent)?( cents| centavos| pence| basis points)?"
+    rf"( percent\b| per cent)?( (?:{_HUNDREDTHS})\b)?"
 )
 AMOUNT_WORDS = frozenset({*NUMBER_WORDS, *_FACTORS, *_DECADES, "a", "an", "low", "mid", "high", "upper", "freezing"})
 

@@ -50,6 +50,7 @@ class Claim:
         alternatives: What else this reading leaves open, such as which Friday. It holds if any of them does.
         chance: How likely it is that the sentence says this.
         rivals: Less likely readings of the same words, each with its own chance.
+        trust: What its wording adds to the log-odds that a miss is no misreading.
         repeated: The sentence came before. The claim can miss, but earns nothing by holding.
     """
 
@@ -74,7 +75,13 @@ class Claim:
     alternatives: tuple["Claim", ...] = ()
     chance: float = 1
     rivals: tuple["Claim", ...] = ()
+    trust: float = 0
     repeated: bool = False
+
+    @property
+    def stated(self) -> float:
+        """How likely it is that the words make any claim."""
+        return self.chance + sum(rival.chance for rival in self.rivals)
 
     def but(self, **changes: Any) -> "Claim":
         """A copy with other fields: `dataclasses.replace`, at a quarter of the cost."""

@@ -12,7 +12,10 @@ from .word import Word
 Ends = tuple[float | None, float | None]
 
 _NOTHING = re.compile("no|none|nothing|nil|nobody|closed|shut|empty|zeros|zeroed|negative|positive|neither|bare")
-_IN_PERCENT = re.compile(r"%|percent|pct|utili[sz]|occupancy|humidity|cpu|rate|share|usage|margin|yield", re.IGNORECASE)
+_IN_PERCENT = re.compile(
+    r"%|percent|pct|utili[sz]|occupancy|humidity|cpu|(?<!exchange )rate|share(?!s? price)|usage|margin|yield",
+    re.IGNORECASE,
+)
 _SHORT_OF = re.compile("(?:b?reach|touch)(?:es)?|(?:return|hit)s?|regain")  # "never reaches 90"
 _TURNED = {"atleast": "atmost", "atmost": "atleast", "": ""}
 

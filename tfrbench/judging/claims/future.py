@@ -5,11 +5,11 @@ from typing import NamedTuple
 from .checks import check
 from .claim import Claim
 from .path import Path, runs
+from .trust import SURE, UNSURE, odds_of_miss
 from .verdict import Miss, Verdict
 
-# By how much the chances of the readings that miss must exceed those of the readings that hold.
-_SURE, _UNSURE = 0.7, 0.5
-_WEIGHTS = {Miss.NONE: -1, Miss.NEAR: 0, Miss.CLEAR: 1, Miss.GROSS: 1}
+_EARNING = 0.7  # how likely words must be to make a claim, for it to count where it holds
+_HOLDS = {Miss.NONE: 1, Miss.NEAR: 0.3}
 
 
 class Found(NamedTuple):
@@ -25,20 +25,20 @@ class Future:
     def __init__(self, paths: dict[str, Path], claims: list[Claim]) -> None:
         self._paths = paths
         self._events = [claim for claim in claims if _is_exception(claim)]
-        self._ordinary: dict[str, Path | None] = {}
+        self._ordinary: dict[str, tuple[Path, set[int]]] = {}
 
     def likeliest(self, claim: Claim) -> Found | None:
-        """A miss is sure where the readings that miss are likely enough together, and gives way where they are not.
+        """A miss is sure where a misreading is unlikely. Where one is likely, the miss gives way to a rival.
 
         Words that may be no claim at all earn nothing by holding.
         """
         first = self._kindest(claim)
         if first is None or first.verdict.miss <= Miss.NEAR:
-            return first if claim.chance + sum(rival.chance for rival in claim.rivals) >= _SURE else None
+            return first if claim.stated >= _EARNING else None
         rivals = [(rival.chance, found) for rival in claim.rivals if (found := self._kindest(rival))]
-        against = claim.chance + sum(chance * _WEIGHTS[found.verdict.miss] for chance, found in rivals)
-        if against >= _UNSURE:
-            return first._replace(sure=against >= _SURE)
+        holding = sum(chance * _HOLDS.get(found.verdict.miss, 0) for chance, found in rivals)
+        if (against := odds_of_miss(claim, holding)) >= UNSURE:
+            return first._replace(sure=against >= SURE)
         return next((found for _, found in rivals if found.verdict.miss <= Miss.NEAR), None)
 
     def _kindest(self, claim: Claim) -> Found | None:
@@ -61,10 +61,9 @@ class Future:
             return verdict
         if channel not in self._ordinary:
             self._ordinary[channel] = self._without_events(channel)
-        path = self._ordinary[channel]
-        if path is None or (claim.kind in ("level", "extreme") and claim.steps and len(runs(claim.steps)) == 1):
+        path, changed = self._ordinary[channel]
+        if not changed or (claim.kind in ("level", "extreme") and claim.steps and len(runs(claim.steps)) == 1):
             return verdict
-        changed = {at + 1 for at in range(path.horizon) if path.values[at] != self._paths[channel].values[at]}
         if any(steps and changed.issuperset(steps) for steps in (claim.steps, claim.versus)):
             return verdict  # the claim is about the event
         again = check(claim, channel, {channel: path})
@@ -72,7 +71,8 @@ class Future:
             return again._replace(evidence=f"events aside, {again.evidence}")
         return verdict
 
-    def _without_events(self, channel: str) -> Path | None:
+    def _without_events(self, channel: str) -> tuple[Path, set[int]]:
+        """The ordinary path, and the steps at which it differs."""
         path = self._paths[channel]
         events = {
             claim.steps: [step - 1 for step in claim.steps]
@@ -81,7 +81,8 @@ class Future:
             if (verdict := check(claim, channel, self._paths)) and verdict.miss <= Miss.NEAR
         }
         covered = len({step for steps in events for step in steps})
-        return path.without(list(events.values())) if 0 < covered <= path.horizon / 2 else None
+        ordinary = path.without(list(events.values())) if 0 < covered <= path.horizon / 2 else path
+        return ordinary, {at + 1 for at in range(path.horizon) if ordinary.values[at] != path.values[at]}
 
 
 def _allows_events(claim: Claim) -> bool:

@@ -56,7 +56,7 @@ def join(found: list[Word], word: Word, text: str) -> None:
 
 
 def _with_anchor(found: list[Word], word: Word, text: str) -> Word | None:
-    """ "The day after Easter", "two days before the 5th" or "the Tuesday after Easter", taken off `found`."""
+    """Such as "the day after Easter" or "the Tuesday before the 5th". Its earlier words are taken off `found`."""
     if not word.when or word.amount or word.when.kind not in ("date", "holiday", "weekday"):
         return None
     at = len(found) - 1 - (bool(found) and found[-1].text == "the")
@@ -68,7 +68,8 @@ def _with_anchor(found: list[Word], word: Word, text: str) -> Word | None:
         pass  # "the day after Monday 26 May"
     elif side and when.kind == "duration":  # "the two days after" is both of them
         whole = at > 0 and found[at - 1].text in ("the", "for")
-        when = When("later", *sorted((side * (1 if whole else when.first), side * when.first)), when.unit)
+        first, last = sorted((side * (1 if whole else when.first), side * when.first))
+        when = When("later", first, last, when.unit)
     elif side and when.kind == "weekday" and not when.unit:
         when = When("next" if side > 0 else "previous", when.first, when.last)
     elif side or when.kind != "later" or not found[at].text.endswith((" after", " before", " of")):
@@ -78,7 +79,7 @@ def _with_anchor(found: list[Word], word: Word, text: str) -> Word | None:
 
 
 def _with_year(found: list[Word], word: Word, text: str) -> Word | None:
-    """ "Summer 2027" or "the fourth quarter of 2025", taken off `found`."""
+    """Such as "summer 2027" or "the fourth quarter of 2025". Its earlier words are taken off `found`."""
     at = len(found) - 1 - (bool(found) and found[-1].text == "of")
     if at < 0 or not word.when or word.when.kind != "year" or not (when := found[at].when):
         return None

@@ -43,10 +43,13 @@ def _forms(verb: str) -> Iterator[tuple[str, bool]]:
     yield from ((form, True) for form in (verb[:-1] + "ied", *_IRREGULAR.get(verb, "").split()))
 
 
+def _text(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
 def _entries() -> dict[tuple[str, ...], Entry]:
     inflected, listed = {}, {}
-    text = files(__package__).joinpath("lexicon.txt").read_text(encoding="utf-8")
-    for tag, value, phrases in _ENTRY.findall(text):
+    for tag, value, phrases in _ENTRY.findall(_text("lexicon.txt")):
         for phrase in phrases.split(","):
             words = phrase.split()
             if "*" not in phrase:
@@ -74,74 +77,4 @@ NUMBER_WORDS |= {
     "ninety": 90,
 }
 
-# Other names for the words in channels' names.
-SYNONYMS = [
-    group.split()
-    for group in (
-        "memory mem ram",
-        "temperature temp tmax tmin",
-        "cpu processor",
-        "volume vol turnover",
-        "close closing",
-        "open opening",
-        "load demand consumption",
-        "visits visitors traffic sessions",
-        "requests traffic rps qps",
-        "influenza flu",
-        "sales units sold volume",
-        "orders purchases transactions bookings",
-        "costs expenses spending opex outlays expenditure",
-        "latency response ms",
-        "precipitation precip rain rainfall",
-        "flow discharge river",
-        "solar pv",
-        "power output generation",
-        "passengers pax riders ridership",
-        "revenue takings",
-        "price px",
-        "inflation cpi",
-        "unemployment jobless",
-        "calls offered",
-        "wait waiting",
-        "agents staff headcount",
-        "humidity rh",
-        "online web",
-        "petrol gasoline unleaded",
-        "children kids paediatric pediatric",
-        "mobile phones",
-        "phone calls",
-        "refunds returns",
-        "electric ev evs",
-        "inventory stocks stockpiles",
-        "errors errs failures",
-        "signups registrations",
-        "ozone o3",
-        "max maximum maxima highs tmax",
-        "min minimum minima lows tmin",
-        "electricity power elec",
-        "inbound incoming received receipts arrivals",
-        "outbound outgoing shipped shipments dispatches departures",
-        "resolved solved closures resolutions",
-        "churn churned cancellations cancels leavers",
-        "international overseas foreign",
-        "rail train",
-        "lorries trucks freight",
-        "store shop",
-        "customers shoppers footfall",
-        "subscribers subs",
-        "downtime stoppages",
-        "wind turbines",
-        "ios iphone apple",
-        "android google",
-        "disk storage",
-        "profit earnings",
-        "rent rental",
-        "deaths mortality fatalities",
-        "residential households homes",
-        "industrial industry factories",
-        "commercial business",
-        "takeaway takeout",
-        "views pageviews",
-        "admissions admits admitted",
-    )
-]
+SYNONYMS = [line.split() for line in _text("synonyms.txt").splitlines() if not line.startswith("#")]

@@ -24,6 +24,7 @@ _DIRECTIONS = {
 }
 _ENDING = re.compile("end|finish|clos|final|last|by$")
 _LASTING = re.compile("(?:stay|hold|remain|sit)s?|plateau|flat|whole|throughout|both|all|each|every")
+_EXTREME = re.compile("peak|max|top|height|high$|low$|bottom|trough|min")
 _MUTUAL = ("together", "opposite", "wider", "narrower")
 _PHASES = {"": "", "first": "first", "then": "then", "sometime": "any", "always": ""}
 
@@ -62,6 +63,8 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
             if tag.type in CHANGES:
                 for each in sized(tag, words[tag.at], claim, setting.pasts[channel], setting.description):
                     yield from _changes(tag, each.but(versus=place.versus), setting.timeline)
+                    if each.low and not each.steps and _is_of_an_extreme(tag, words):
+                        yield each.but(phase="first")
             else:
                 yield from _shapes(tag, words, claim, setting.pasts[channel])
 
@@ -86,6 +89,12 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
     if tag.type in LEVELS and len(found) > 1 and sum(bool(word.amount) for word in words) >= len(found):
         found = [[claim for each in found for claim in each]]  # "A and B reach 60 and 15"
     return [first.but(alternatives=tuple(rest)) for first, *rest in filter(None, found)]
+
+
+def _is_of_an_extreme(tag: Tag, words: tuple[Word, ...]) -> bool:
+    """As in "the peak is 60% above today's level"."""
+    compares = tag.type in ("higher", "lower", "times") and tag.baseline in ("recent", "history")
+    return compares and any(_EXTREME.match(word.text) for word in words[: tag.at])
 
 
 def _pairs(tag: Tag, channels: list[str], others: list[str], names: list[str]) -> list[tuple[str, str]]:

@@ -64,7 +64,9 @@ def shortened(word: str, capitals: bool, channels: tuple[str, ...]) -> int | Non
 def _variants(word: str) -> set[str]:
     related = {word, *(other for group in SYNONYMS if word in group for other in group)}
     forms = (form for it in related for form in (it + "s", it + "es", it[:-1] + "ies", it.removesuffix("s")))
-    return {form for form in forms if len(form) > 2} | {other for other in related if len(other) > 2 or other != word}
+    return {form for form in forms if len(form) > 2} | {
+        other for other in related if len(other) > 2 or other != word
+    } - {"us"}
 
 
 @lru_cache(maxsize=256)

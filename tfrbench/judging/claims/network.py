@@ -3,6 +3,7 @@
 Its weights are fitted by `tests/judging/claims/training`, whose model.py is this network in torch.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -11,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from .features import CUES, Features, candidates, features
 from .passages import Passage
@@ -21,6 +23,8 @@ Floats: TypeAlias = NDArray[np.float32]
 _ENDS = list(accumulate(map(len, FIELDS.values()), initial=0))
 LIKELY = 0.4  # a word less likely than this to bear a claim is passed over
 WEIGHTS = files(__package__).joinpath("tagger.npz")
+# The tagger's products are too small to share out, and threads that tag at once only fight over the GIL.
+_TAGGING, _blas = threading.Lock(), cache(ThreadpoolController)
 
 
 class Odds(NamedTuple):
@@ -57,7 +61,13 @@ class _Encoded(NamedTuple):
     mentions: Floats
 
 
-def tag(passages: Sequence[Passage], channels: int) -> Iterator[list[Odds]]:
+def tag(passages: Sequence[Passage], channels: int) -> list[list[Odds]]:
+    """For each passage, the odds of each word that may bear a claim."""
+    with _TAGGING, _blas().limit(limits=1, user_api="blas"):
+        return list(_tagged(passages, channels))
+
+
+def _tagged(passages: Sequence[Passage], channels: int) -> Iterator[list[Odds]]:
     weights = _weights()
     encoded = [_encode(features(passage, channels)) for passage in passages]
     for here, (passage, own) in enumerate(zip(passages, encoded, strict=True)):

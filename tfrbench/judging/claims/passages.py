@@ -96,8 +96,9 @@ def _pieces(sentences: Iterable[Sentence], subject: Subject) -> Iterator[tuple[S
             if word.when and word.when.kind == "later":
                 latest = word.after or latest
                 word = word._replace(after=latest)
-            elif word.when and word.when.kind in ("count", "duration") and not word.amount and word.text[:5] != "first":
-                word, latest = word._replace(after=latest), word.when if word.when.kind == "count" else latest
+            elif word.when and word.when.kind in ("count", "duration") and not word.amount:  # "the next two days"
+                before, latest = latest, word.until or word.when if word.when.kind == "count" else latest
+                word = word._replace(after=before)
             elif word.is_one_weekday:  # "It shuts on 3 May. Friday is normal."
                 word, latest = word._replace(after=dated), word.when
             elif word.when and word.when.kind not in (*_VAGUE, "past", "year", "next", "previous") and not word.amount:

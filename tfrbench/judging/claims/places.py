@@ -61,15 +61,14 @@ def _variants(tag: Tag, where: Place, timeline: Timeline) -> Iterator[Place]:
 
 
 def _within_a_cycle(times: list[tuple[str, Word]], steps: Steps, timeline: Timeline) -> Steps:
-    """ "It falls from Monday to Friday", or "after Wednesday", is said of each week, even where the weeks join up."""
-    season = round(timeline.length("cycle"))
-    if not times or not all(word.when and timeline.recurs(word.when) for _, word in times) or len(steps) < season:
+    """A fall "from Monday to Friday" or "after Wednesday" is said of each week, even where the weeks join up."""
+    season, whens = round(timeline.length("cycle")), [word.when for _, word in times if word.when]
+    if not whens or not all(map(timeline.recurs, whens)) or len(steps) < season:
         return ()
-    role, word = times[0]
-    if role == "after" and len(times) == 1:
+    if [role for role, _ in times] == ["after"]:
         return steps[: max(2, season - steps[0] % season + 1)] if steps[0] % season != 1 else ()
-    whole = word.when and len(steps) == timeline.horizon and (len(times) > 1 or word.when.first != word.when.last)
-    opening = timeline.steps([word.when._replace(last=word.when.first)]) if whole and word.when else ()
+    whole = len(steps) == timeline.horizon and (len(whens) > 1 or whens[0].first != whens[0].last)
+    opening = timeline.steps([whens[0]._replace(last=whens[0].first)]) if whole else ()
     return steps[opening[0] : opening[0] + season - 1] if opening else ()
 
 
@@ -109,16 +108,10 @@ def _ahead(when: When) -> When:
 
 
 def _steps(words: list[Word], timeline: Timeline) -> Steps:
-    relative = [word for word in words if word.when and word.when.kind in RELATIVE]
-    if len(relative) > 1 or (
-        relative and len(words) > 1 and all(w.when == relative[0].after for w in words if w != relative[0])
-    ):
-        return tuple(sorted({step for word in relative for step in _steps([word], timeline)}))
+    relative = [(word.after, word.when) for word in words if word.when and word.when.kind in RELATIVE]
+    if relative and all(word.when.kind in RELATIVE or word.when == relative[0][0] for word in words if word.when):
+        return tuple(sorted({step for time, when in relative if time for step in timeline.relative(time, when)}))
     when, after = (words[0].when, words[0].after) if len(words) == 1 else (None, None)
-    if when and when.kind == "later":
-        return timeline.shifted(after, when) if after else ()
-    if when and when.kind in RELATIVE:
-        return timeline.beside(after, when) if after else ()
     if when and after and when.kind == "weekday" and (steps := timeline.following(after, when)):
         return steps
     whens = _whens([word for word in words if not word.until and word.when and word.when.kind not in RELATIVE])

@@ -113,7 +113,11 @@ class Timeline:
             return tuple(range(start[0], self.horizon + 1)) if start else ()
         return tuple(range(start[0] if start else 1, stop[-1] + 1))
 
-    def shifted(self, time: When, later: When) -> Steps:
+    def relative(self, time: When, when: When) -> Steps:
+        """The steps of a `when` that counts from `time`."""
+        return self._shifted(time, when) if when.kind == "later" else self._beside(time, when)
+
+    def _shifted(self, time: When, later: When) -> Steps:
         """ "The day after" a span is the day after its end. "Two weeks later" moves all of it."""
         steps, length = self._resolve(time), self.length(later.unit)
         if time.kind == "weekday":
@@ -125,7 +129,7 @@ class Timeline:
         moved = {step + round(count * length) for step in steps for count in range(later.first, later.last + 1)}
         return tuple(step for step in sorted(moved) if 1 <= step <= self.horizon)
 
-    def beside(self, time: When, weekday: When) -> Steps:
+    def _beside(self, time: When, weekday: When) -> Steps:
         """The `next` such weekday after a time that comes only once, or the `previous` one."""
         steps, days = self._resolve(time), runs(self._resolve(When("weekday", weekday.first, weekday.last)))
         if len(runs(steps)) != 1:

@@ -15,7 +15,7 @@ class Word(NamedTuple):
     amount: Amount | None = None
     when: When | None = None
     until: When | None = None
-    after: When | None = None  # what "two days later" or a lone "Friday" counts from
+    after: When | None = None  # what "two days later", "the next two days" or a lone "Friday" counts from
     channel: int | None = None
     entry: Entry | None = None
     topical: bool = False  # the series' description has this word

@@ -135,5 +135,5 @@ if __name__ == "__main__":
         try:
             tagged(trace)
         except ValueError as error:
-            print(error)
+            print(str(error).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     print(f"{len(traces)} traces")
