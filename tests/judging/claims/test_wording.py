@@ -101,6 +101,8 @@ def test_when_a_figure_is_written_then_it_is_read(text, low, high, percent):
     [
         ("intl", ("domestic", "international"), {1}),
         ("sterling", ("EURUSD", "GBPUSD"), {1}),
+        ("the 10-year", ("yield_2y", "yield_10y"), {1}),
+        ("p99", ("requests", "p50_ms", "p99_ms"), {2}),
         ("SB", ("northbound", "southbound"), {1}),
         ("the jobless rate", ("unemployment", "policy_rate"), {0}),
     ],

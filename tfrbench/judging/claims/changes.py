@@ -196,7 +196,7 @@ def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     past, indices = path.past, indices or list(range(path.horizon))
     value, before = path.at(indices), mean([past.values[index % past.season - past.season] for index in indices])
     readings = [Reading("the mean and that of the same steps in the last cycle", before, value)]
-    readings += shift_readings(claim, path, indices)
+    readings = [*readings * (claim.period <= 0), *shift_readings(claim, path, indices)]
     if claim.baseline != "cycle":
         readings.append(Reading("the mean and the last three cycles'", mean(past.values[-3 * past.season :]), value))
     if claim.baseline == "history" or (claim.baseline == "recent" and abs(past.mean - past.recent) < past.noise):

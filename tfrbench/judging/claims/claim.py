@@ -41,6 +41,7 @@ class Claim:
         percent: Whether a size is in percent, rather than in the channel's units.
         period: For a trend, the number of steps that the size is a rate per (0: the size is the whole change). For a
             cycle, its length in steps (0: the series' season). For a total, the number of steps that it may be of.
+            For a shift from one cycle earlier, that cycle's length.
         baseline: What a trend or a shift is measured from: the recent level, the history's mean, or one cycle earlier.
         strength: A size given in words. For an extreme, slight is a lesser one and sharp the very top or bottom.
         manner: A trend never turns back (unbroken), is no single jump (gradual), or goes on within `steps` (onward).

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from .claim import Claim
-from .meaning import Setting
 from .path import mean, runs
+from .setting import Setting
 
 
 def is_old_start(claim: Claim, setting: Setting) -> bool:

@@ -7,11 +7,12 @@ from ...protocol import ForecastView
 from .claim import Claim
 from .company import in_company, is_old_start
 from .layout import sentences
-from .meaning import Setting, meanings
+from .meaning import meanings
 from .names import Subject, plain
 from .network import LIKELY, Odds, tag
 from .passages import Passage, passages
 from .plans import HEADING, Plans
+from .setting import Setting
 from .tags import FIELDS, ROLES, Tag
 from .trust import trust_in
 from .word import Word

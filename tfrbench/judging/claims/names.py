@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from .amounts import AMOUNT_WORDS
@@ -26,6 +27,7 @@ _NO_ROOTS = {*_FILLER, *UNITS, "out", "new", "all", "net", "max", "min", "sec", 
 _ENDING = re.compile(r"(?<=...)(?:ings?|ers?|ed|ures?|es|s|e|y)$")
 _STEM = 5
 _LETTERS = ("a", "b", "c")  # as in "brand_b"
+_MATURITY = ("y", "yr", "year")
 _YEARS = {name: (word, str(number)) for word, number in NUMBER_WORDS.items() for name in (word, str(number))}
 
 
@@ -69,6 +71,14 @@ def _variants(word: str) -> set[str]:
     } - {"us"}
 
 
+def _coded(first: str, second: str) -> list[tuple[str, ...]]:
+    """The names of a bond's maturity, as in yield_2y, or of a code such as p95."""
+    number, unit = (first, second) if first in _YEARS else (second, first)
+    if number in _YEARS and unit in _MATURITY:
+        return [(f"{_YEARS[number][0]}s",), *((n, u) for n in _YEARS[number] for u in (*_MATURITY, "s"))]
+    return [(first, second)] if len(first) <= 2 and first.isalpha() and second.isdigit() else []
+
+
 @lru_cache(maxsize=256)
 def names_of(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, int], frozenset[str]]:
     """Each channel's names, the longest name by first word, and the words of the description."""
@@ -96,9 +106,9 @@ def names_of(subject: Subject) -> tuple[dict[tuple[str, ...], int], dict[str, in
     for index, words in enumerate(parts):
         telling = [word for word in words if (owners[word] and word not in UNITS) or word in _LETTERS]
         names |= {(word,): index for word in telling if sum(word in other for other in parts) == 1}
-        if len(words) == 2 and (years := next((_YEARS[word] for word in words if word in _YEARS), None)):
-            units = ("y", "yr", "year", "s") if set(words) & {"y", "yr", "year"} else ()  # a bond's maturity
-            names |= {(number, unit): index for number in years for unit in units}
+        for pair in pairwise(words):
+            if all(pair not in pairwise(other) for other in parts if other is not words):
+                names |= dict.fromkeys(_coded(*pair), index)
     for index, name in enumerate(subject.channels):
         names |= {words: index for words in (("channel", str(index + 1)), parts[index], _parts(name)) if words}
     return names, {words[0]: len(words) for words in sorted(names, key=len)}, frozenset(topical | set(owners))

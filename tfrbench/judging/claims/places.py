@@ -48,10 +48,11 @@ def _variants(tag: Tag, where: Place, timeline: Timeline) -> Iterator[Place]:
     if tag.phase in ("first", "then") and len(parts) > 1:  # "Saturdays: 2,090 and then 1,730"
         yield where._replace(steps=tuple(parts[0 if tag.phase == "first" else -1]))
     single = any(word.is_one_weekday for _, word in times)
+    hourly = tag.type in ("level", "every") and all(word.when and word.when.kind == "hour" for _, word in times)
     if 1 < len(parts) <= 4 and (
-        tag.baseline == "normal" or (single and tag.baseline != "rest" and tag.type not in ("peak", "trough"))
+        tag.baseline == "normal" or hourly or (single and tag.baseline != "rest" and tag.type not in ("peak", "trough"))
     ):
-        yield from (where._replace(steps=tuple(part)) for part in parts)  # "Friday" may be one of them
+        yield from (where._replace(steps=tuple(part)) for part in parts)  # "Friday" or "9 pm" may be one of them
     opens = [role for role, _ in times if role != "at"][:1]
     if len(parts) == 1 and opens in (["after"], ["from"]) and tag.baseline and "to" not in roles:
         if opens == ["after"]:  # "a dip after the sale"

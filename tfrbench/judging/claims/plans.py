@@ -10,8 +10,9 @@ from functools import lru_cache
 from .amounts import Amount
 from .claim import Claim
 from .layout import Sentence
-from .meaning import Setting, meanings
+from .meaning import meanings
 from .names import Subject
+from .setting import Setting
 from .tags import Tag
 from .word import Word
 from .words import words

@@ -178,6 +178,8 @@ def _stretch_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[
                 5 * floor,
                 count,
             )
+        if count > 2 and sign * (path.values[last] - path.values[first]) < -2 * past.noise:
+            return  # a plain fall is no rise, whatever the season
         floor = past.noise
     aside = ", season aside" * (count < past.season)
     if count > width:
@@ -206,6 +208,10 @@ def shift_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
     what = "those steps" if indices else "the horizon"
     whole, indices = not indices, indices or list(range(path.horizon))
     value, floor = path.at(indices), max(0.1 * past.noise, min(0.012 * past.size, 0.5 * past.noise))
+    if claim.kind == "shift" and claim.baseline == "cycle" and claim.period > 0:
+        before = mean([path.earlier(index - claim.period) for index in indices])
+        yield Reading(f"{what} and {claim.period} steps earlier", before, value, floor, claim.period)
+        return
     last = mean([past.values[index % season - season] for index in indices])
     if claim.baseline == "cycle":
         yield Reading(f"{what} and one cycle earlier", mean([path.earlier(i - season) for i in indices]), value, floor)
