@@ -127,6 +127,11 @@ def test_when_a_daily_series_is_said_to_rise_in_some_manner_then_that_is_read(te
     assert manner_of(words(text, NOBODY), 0, Timeline(view)) == manner
 
 
+def test_when_a_table_has_a_column_of_history_then_it_is_not_read():
+    table = "| Month | Last year | Expected |\n|---|---|---|\n| May | 68 | 56 |"
+    assert [found.text.strip() for found in sentences(table)] == ["May: Expected: 56"]
+
+
 def test_when_a_trace_is_json_then_its_strings_are_read_and_quoted_verbatim():
     line = '"trend": "down 5% a week",'
     assert [found[:2] for found in sentences(f"{{\n{line}\n}}")][1] == (line, "trend: down 5% a week")

@@ -28,6 +28,7 @@ _WHEN = re.compile(r"when|timing|(?:date|period|step|hour|time|day|week|month|qu
 _REMARKS = re.compile(r"why|rationale|evidence|basis|(?:comment|note|remark|reason|driver)s?", re.IGNORECASE)
 _REJECTED = re.compile(r"\W*(?:no\W*$|rejected|discarded|not (?:chosen|used))", re.IGNORECASE)
 _AHEAD = re.compile(r"^\W*(?:forecast|horizon|outlook|projected|projection|plan)\W*$", re.IGNORECASE)
+_BEHIND = re.compile(r"\W*(?:last year|histor|prior\b|previous|usual|actual|recent|observed)", re.IGNORECASE)
 _COUNTED = re.compile(r"\d{1,3}(?: ?[-–] ?\d{1,3})?")
 _THOUSANDS = re.compile(r"\(\W{0,2}000s?\)")
 MINOR_HEADING = 7  # a bold line or a line that ends in a colon ranks below every # heading
@@ -63,7 +64,7 @@ def sentences(trace: str) -> Iterator[Sentence]:
 
 
 def _cells(header: list[str], cells: list[str]) -> Iterator[str]:
-    """Each cell after its row's and column's names. A column of times dates those after it; one of remarks is left."""
+    """Each cell after its row's and column's names. A column of times dates the rest; remarks and history are left."""
     wide, row = len(cells) > 2, ""
     if wide and _REJECTED.match(cells[-1]):
         return
@@ -71,7 +72,7 @@ def _cells(header: list[str], cells: list[str]) -> Iterator[str]:
     for at, (name, cell) in enumerate(zip(header, cells, strict=False)):
         if not row or (wide and _WHEN.fullmatch(name) and name != header[-1]):
             row += f" {name} {cell}" if _COUNTED.fullmatch(cell) else f" {cell}"
-        elif at >= ahead and not (wide and _REMARKS.fullmatch(name)):
+        elif at >= ahead and not (wide and (_REMARKS.fullmatch(name) or _BEHIND.match(name))):
             yield f"{row}: {_THOUSANDS.sub('', name)}: {cell}"
 
 

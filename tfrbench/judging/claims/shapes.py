@@ -27,7 +27,11 @@ def check_extreme(claim: Claim, path: Path) -> Verdict:
     if claim.negated:  # a tie is no peak, and nor is the end of a steady climb
         others = [sign * value for index, value in enumerate(path.values) if index not in indices]
         stride = (max(path.values) - min(path.values)) / path.horizon if top in (0, path.horizon - 1) else 0
-        peaks = others and sign * path.values[own] - max(others) > max(0.25 * path.past.noise, 1.5 * stride)
+        peaks = (
+            others
+            and not (stride and len(runs(indices)[0]) > 3)
+            and sign * path.values[own] - max(others) > max(0.25 * path.past.noise, 1.5 * stride)
+        )
         return Verdict(Miss.CLEAR if peaks else Miss.NONE, evidence, trivial=True)
     return Verdict(miss, evidence, len(indices) > 0.75 * path.horizon)
 
