@@ -56,3 +56,13 @@ def test_when_a_called_event_breaks_a_bound_then_it_is_no_excuse():
     event = {"kind": "event", "direction": "up", "steps": (5,)}
     assert s({"kind": "level", "statistic": "all", "high": 145}, spiked, event) == 5
     assert s({"kind": "level", "statistic": "all", "high": 110}, spiked, event) <= 3
+
+
+def test_when_two_events_are_a_cycle_apart_then_neither_is_taken_for_normal():
+    weeks = np.tile([110.0, 110, 110, 110, 110, 75, 75], 8)
+    holidays = [
+        Claim(sentence="", kind="event", direction="down", steps=(n,), low=30, high=30, percent=True) for n in (10, 17)
+    ]
+    forecast = weeks[:28] * np.where(np.isin(np.arange(1, 29), (10, 17)), 0.7, 1)
+    view = ForecastView(weeks, "", 28, Description(season=7))
+    assert [judge_claims(view, each, None, holidays)["s"] for each in (forecast, weeks[:28])] == [5, 1]

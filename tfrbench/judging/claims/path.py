@@ -166,7 +166,7 @@ class Path:
                 found["the same weekday"] = self.at(sorted(others, key=lambda step: abs(step - indices[0]))[:2])
         sides = [side for index in indices for side in (index - 1, index + 1, index - 2, index + 2)]
         sides = [side for side in set(sides) - inside if 0 <= side < self.horizon]
-        if sides and (season == 1 or self.horizon < 2 * season):
+        if sides and (season == 1 or len(indices) == 1 or self.horizon < 2 * season):
             usual = self.at(indices) - mean([self.adjusted[index] for index in indices])
             found["their neighbours"] = mean([self.adjusted[side] for side in sides]) + usual
         if season > 1 and self.horizon >= 3 * season and len(indices) <= 2:  # a trend would pass for an event

@@ -299,6 +299,8 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         for name, normal in path.normal(part).items():
             if name == "the last cycle" and claim.direction != "flat" and claim.low is None:
                 continue
+            if name == "their neighbours" and claim.low is None and 1 < path.past.season <= path.horizon / 2:
+                continue  # too rough, except to check a size where the nearest cycles hold events too
             if name == "the history" and len(part) <= 2 and not _may_stand_out(claim, path, part, floor):
                 continue
             yield Reading(f"those steps and what is normal by {name}", normal, path.at(part), floor)
