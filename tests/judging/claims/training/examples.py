@@ -35,7 +35,7 @@ def read(path):
     return [
         Trace(Subject(tuple(name.strip() for name in channels.split(",")), description), text.strip())
         for description, channels, texts in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-        for text in re.split(r"^===$", texts, flags=re.MULTILINE)
+        for text in re.split(r"^===[ \t]*$", texts, flags=re.MULTILINE)
         if text.strip()
     ]
 
