@@ -59,9 +59,9 @@ def check_pace(claim: Claim, path: Path) -> Verdict | None:
         slow, fast = (late, early) if claim.direction == "down" else (early, late)
         changed = abs(slow) < 0.4 * abs(fast) and abs(fast) * third > past.noise
         return Verdict(Miss.CLEAR if changed else Miss.NONE, evidence, trivial=True)
-    if claim.direction == "down" and claim.steps and claim.steps[0] > 2:
-        before = max(before, path.adjusted[claim.steps[0] - 1] - path.adjusted[claim.steps[0] - 3], key=abs)
     if claim.direction == "down":
+        if claim.steps and claim.steps[0] > 2:
+            before = max(before, path.adjusted[claim.steps[0] - 1] - path.adjusted[claim.steps[0] - 3], key=abs)
         holds = abs(late) < 0.9 * steepest or (abs(late) < 0.9 * abs(before) and abs(late) < 1.5 * abs(early))
     else:
         holds = (
@@ -129,7 +129,8 @@ def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Ve
         and all(abs(r.change) > max(0.3 * abs(r.base), 0.25 * past.size, past.spread) for r in agreeing)
     )
     undated = claim.kind == "event" and not claim.steps
-    relative = claim.kind == "trend" and len(claim.steps) > too_small  # as "the steepest part" is
+    no_jump = too_small and len(claim.steps) == 1
+    relative = claim.kind == "trend" and claim.steps and not no_jump  # as "the steepest part" is
     misjudged = Miss.NEAR if relative else Miss.CLEAR
     return Verdict(misjudged if too_small or too_large else Miss.NONE, str(agreeing[0]), undated)
 
@@ -195,8 +196,9 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
 def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     past, indices = path.past, indices or list(range(path.horizon))
     value, before = path.at(indices), mean([past.values[index % past.season - past.season] for index in indices])
-    readings = [Reading("the mean and that of the same steps in the last cycle", before, value)]
-    readings = [*readings * (claim.period <= 0), *shift_readings(claim, path, indices)]
+    last_cycle = Reading("the mean and that of the same steps in the last cycle", before, value)
+    readings = [] if claim.period > 0 else [last_cycle]
+    readings += shift_readings(claim, path, indices)
     if claim.baseline != "cycle":
         readings.append(Reading("the mean and the last three cycles'", mean(past.values[-3 * past.season :]), value))
     if claim.baseline == "history" or (claim.baseline == "recent" and abs(past.mean - past.recent) < past.noise):

@@ -12,7 +12,7 @@ def is_old_start(claim: Claim, setting: Setting) -> bool:
     if claim.statistic != "start" or claim.steps or claim.low is None or not claim.channel:
         return False
     past = setting.pasts[claim.channel]
-    early, late = (mean(part) for part in (past.values[: past.season], past.values[-past.season :]))
+    early, late = mean(past.values[: past.season]), past.recent
     return (
         abs(early - late) > past.spread
         and abs(claim.low - early) < 0.25 * abs(early - late)

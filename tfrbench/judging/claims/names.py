@@ -66,9 +66,8 @@ def shortened(word: str, capitals: bool, channels: tuple[str, ...]) -> int | Non
 def _variants(word: str) -> set[str]:
     related = {word, *(other for group in SYNONYMS if word in group for other in group)}
     forms = (form for it in related for form in (it + "s", it + "es", it[:-1] + "ies", it.removesuffix("s")))
-    return {form for form in forms if len(form) > 2} | {
-        other for other in related if len(other) > 2 or other != word
-    } - {"us"}
+    short = related - {word, "us"}  # a synonym such as "rh" counts, though no form of two letters does
+    return {form for form in (*forms, word) if len(form) > 2} | short
 
 
 def _coded(first: str, second: str) -> list[tuple[str, ...]]:

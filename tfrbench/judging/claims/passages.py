@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .layout import MINOR_HEADING, Sentence
 from .names import Subject
+from .when import RELATIVE
 from .word import Word
 from .words import words
 
@@ -97,11 +98,11 @@ def _pieces(sentences: Iterable[Sentence], subject: Subject) -> Iterator[tuple[S
                 latest = word.after or latest
                 word = word._replace(after=latest)
             elif word.when and word.when.kind in ("count", "duration") and not word.amount:  # "the next two days"
-                before, latest = latest, word.until or word.when if word.when.kind == "count" else latest
-                word = word._replace(after=before)
+                counted = (word.until or word.when) if word.when.kind == "count" else None
+                word, latest = word._replace(after=latest), counted or latest
             elif word.is_one_weekday:  # "It shuts on 3 May. Friday is normal."
                 word, latest = word._replace(after=dated), word.when
-            elif word.when and word.when.kind not in (*_VAGUE, "past", "year", "next", "previous") and not word.amount:
+            elif word.when and word.when.kind not in (*_VAGUE, *RELATIVE, "past", "year") and not word.amount:
                 latest = word.until or word.when
                 dated = latest if latest.kind in ("date", "holiday") else dated
             placed.append(word)

@@ -1,7 +1,7 @@
 """What else a claim's times may stand for: "at ten" is by day or by night, and "until Christmas" may leave it out."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 
 from .tags import Tag
 from .when import When
@@ -15,8 +15,7 @@ _MOST = 8
 def senses(tag: Tag) -> Iterator[Tag]:
     """The tag with its times read otherwise."""
     choices = product(*([link, *_others(tag, *link)] for link in tag.links))
-    next(choices)
-    for _, links in zip(range(_MOST), choices, strict=False):
+    for links in islice(choices, 1, 1 + _MOST):  # the first choice is the tag itself
         yield tag._replace(links=links)
 
 

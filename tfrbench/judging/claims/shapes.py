@@ -19,11 +19,6 @@ def check_extreme(claim: Claim, path: Path) -> Verdict:
     )
     if max(path.values) - min(path.values) < 0.05 * path.past.noise:
         return Verdict(Miss.NONE if claim.negated else Miss.CLEAR, f"it is level at {shown(path.mean)}, with no {name}")
-    if len(indices) >= path.past.season > 1:  # a whole cycle always holds a peak of its own
-        claim = claim.but(strength=claim.strength or "sharp")
-    miss = min(
-        _extreme_miss(claim, [sign * value for value in values], at) for values, at in _views(claim, path, indices)
-    )
     if claim.negated:  # a tie is no peak, and nor is the end of a steady climb
         others = [sign * value for index, value in enumerate(path.values) if index not in indices]
         stride = (max(path.values) - min(path.values)) / path.horizon if top in (0, path.horizon - 1) else 0
@@ -33,18 +28,22 @@ def check_extreme(claim: Claim, path: Path) -> Verdict:
             and sign * path.values[own] - max(others) > max(0.25 * path.past.noise, 1.5 * stride)
         )
         return Verdict(Miss.CLEAR if peaks else Miss.NONE, evidence, trivial=True)
+    if len(indices) >= path.past.season > 1:  # a whole cycle always holds a peak of its own
+        claim = claim.but(strength=claim.strength or "sharp")
+    miss = min(
+        _extreme_miss(claim, [sign * value for value in values], at) for values, at in _views(claim, path, indices)
+    )
     return Verdict(miss, evidence, len(indices) > 0.75 * path.horizon)
 
 
 def _views(claim: Claim, path: Path, indices: list[int]) -> Iterator[tuple[list[float], list[int]]]:
     """The path as it is; for recurring steps, also its usual cycle; for others, also without the season."""
     season = path.past.season
-    uneven = max(path.adjusted) - min(path.adjusted) > 3 * path.past.noise
     phases = sorted({index % season for index in indices})
     if 1 < season <= path.horizon // 2 and len(runs(indices)) > 1 and len(phases) < season:
         medians = [sorted(path.detrended[phase::season]) for phase in range(season)]
         yield [values[len(values) // 2] for values in medians], phases
-    elif 1 < season <= path.horizon // 2 and len(runs(indices)) == 1 and claim.strength != "sharp" and uneven:
+    elif 1 < season <= path.horizon // 2 and len(runs(indices)) == 1 and claim.strength != "sharp" and _varies(path):
         yield path.adjusted, indices
     cycles = sorted({index // season for index in indices})
     own = season >= 24 or (season in (4, 12) and claim.strength != "sharp")  # "Sunday's peak is at 2 pm"
@@ -52,6 +51,11 @@ def _views(claim: Claim, path: Path, indices: list[int]) -> Iterator[tuple[list[
         start = max(0, indices[0] - season // 2)
         yield path.values[start : start + season], [index - start for index in indices if index < start + season]
     yield path.values, indices
+
+
+def _varies(path: Path) -> bool:
+    """Whether more than noise is left without the season."""
+    return max(path.adjusted) - min(path.adjusted) > 3 * path.past.noise
 
 
 def _extreme_miss(claim: Claim, values: list[float], indices: list[int]) -> Miss:

@@ -46,7 +46,10 @@ def statements(tag: Tag, words: tuple[Word, ...], claim: Claim, versus: Steps, s
         claim = claim.but(manner=manner_of(words, tag.at, setting.timeline))
     for each in sized(tag, anchor, claim, past, setting.description):
         for change in _changes(tag, each.but(versus=versus), setting.timeline):
-            yield from _with_lag(tag, words, change, setting)
+            if change.kind == "shift" and change.baseline == "cycle":
+                yield from _with_lag(tag, words, change, setting)
+            else:
+                yield change
         if each.low and not each.steps and _is_of_an_extreme(tag, words):
             yield each.but(phase="first")
 
@@ -54,8 +57,8 @@ def statements(tag: Tag, words: tuple[Word, ...], claim: Claim, versus: Steps, s
 def _with_lag(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -> Iterator[Claim]:
     """A year back, where the words say so and the season is another. That takes a year of history."""
     past, year = setting.pasts[claim.channel], round(setting.timeline.length("year"))
-    other = claim.kind == "shift" and claim.baseline == "cycle" and year not in (0, 1, past.season)
-    if not other or not (tag.baseline == "vs" or _YEARLY.search(" ".join(word.text for word in words))):
+    yearly = tag.baseline == "vs" or _YEARLY.search(" ".join(word.text for word in words))
+    if not yearly or year in (0, 1, past.season):
         yield claim
     elif len(past.values) >= year:
         yield claim.but(period=year)

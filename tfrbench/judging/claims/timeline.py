@@ -140,11 +140,8 @@ class Timeline:
 
     def following(self, time: When, weekday: When) -> Steps:
         """That weekday, where it is within three days after a time that comes only once."""
-        steps = self._resolve(time)
-        if len(runs(steps)) != 1:
-            return ()
-        soon = (part for part in runs(self._resolve(weekday)) if 0 < part[0] - steps[-1] < 4 * self.length("day"))
-        return tuple(next(soon, ()))
+        day = self._beside(time, weekday._replace(kind="next"))
+        return day if day and day[0] - self._resolve(time)[-1] < 4 * self.length("day") else ()
 
     def is_within_a_step(self, when: When) -> bool:
         """As "every night" is, in a daily series."""

@@ -45,8 +45,13 @@ def _dates(year: str | None, month: int, first: str, last: str | None = None) ->
 def _days(found: re.Match[str], year: str | None, month: int, first: str, last: str | None) -> When | None:
     """ "20 and 27 October" are two dates, which `unit` says."""
     when = _dates(year, month, first, last)
-    listed = re.search(" and | or |&", found[0]) and not found.string.endswith("between ", 0, found.start())
-    return when._replace(unit="ends") if when and listed and when.last > when.first + 1 else when
+    return when._replace(unit="ends") if when and _is_listed(found, when.first, when.last) else when
+
+
+def _is_listed(found: re.Match[str], first: int, last: int) -> bool:
+    """Whether the match names two times with others between them, and no range."""
+    joined = re.search(" and | or |&", found[0]) and not found.string.endswith("between ", 0, found.start())
+    return bool(joined) and last > first + 1
 
 
 def _slashed(found: re.Match[str]) -> When | None:
@@ -123,12 +128,8 @@ def _part_of_month(found: re.Match[str]) -> When | None:
 
 def _numbered_units(found: re.Match[str]) -> When | None:
     unit, first, last = UNITS[found[1]], _count(found[2]), _count(found[3] or found[2])
-    if (
-        last > first + 1
-        and re.search(" and | or |&", found[0])
-        and not found.string.endswith("between ", 0, found.start())
-    ):
-        return None  # two times, not a range
+    if _is_listed(found, first, last):
+        return None
     return When("hour", first, last) if unit == "hour" and first == 0 else When("count", first, last, unit)
 
 

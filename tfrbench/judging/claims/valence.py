@@ -21,12 +21,13 @@ _GOODS = re.compile(
 
 def pointed(word: str, series: str) -> Direction:
     """The direction of a word that praises or blames. Empty for other words, and for a `series` of unknown worth."""
-    delay = _DELAYS.search(series := series.lower().replace("_", " "))
-    if _BETTER.fullmatch(word) or (delay and _QUICKER.fullmatch(word)):
-        praise = True
-    elif _WORSE.fullmatch(word) or (delay and _SLOWER.fullmatch(word)):
-        praise = False
-    else:
+    of_speed = _QUICKER.fullmatch(word) or _SLOWER.fullmatch(word)
+    praise = _BETTER.fullmatch(word) or _QUICKER.fullmatch(word)
+    if not (praise or of_speed or _WORSE.fullmatch(word)):
+        return ""
+    series = series.lower().replace("_", " ")
+    delay = _DELAYS.search(series)
+    if of_speed and not delay:
         return ""
     if delay or _ILLS.search(series):
         return "down" if praise else "up"
