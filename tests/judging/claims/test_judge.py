@@ -92,7 +92,7 @@ def test_when_the_forecast_is_malformed_then_the_error_says_how(forecast, messag
 
 
 def test_when_the_development_corpus_is_judged_then_it_is_still_read():
-    """A guard against regressions. The judge was tuned on these traces and taught some, so it measures nothing."""
+    """A guard against regressions, and no measure of accuracy: the judge was tuned on these, and taught some."""
     for name, (count, total) in rates(DEVELOPMENT).items():
         assert count >= 0.95 * total > 0, name
 
