@@ -54,12 +54,16 @@ _RATIO = re.compile(
 _AND = {" and a quarter": 0.25, " and a half": 0.5, " and three quarters": 0.75}
 _AND_A_HALF = re.compile(r"an? [a-z]+ and a half\b")
 _DECADE = re.compile(rf"(?:(low|mid|high|upper)[ -]\$?)?((?!19\d0s)[\d,]{{1,7}}0s|{'|'.join(_DECADES)})\b")
+_SPANS = {"single": (0, 9.9), "teens": (13, 19), "low teens": (11, 14), "mid teens": (14, 17), "high teens": (16, 19)}
+_FIGURES = re.compile(r"(single)[ -](?:digit|figure)s\b|((?:low |mid |high )?teens)\b")
+_BELOW_ZERO = re.compile(r"(?: ?°[cf]?| degrees?)? below(?: zero| freezing|(?= ?(?:$|[,;.)])))")
 _SPELT = re.compile(
     rf"(half a|a|{_NUMBER})(?:(?<=ty)[ -]({_NUMBER}))?\b( and (?:a half|a quarter|three quarters))?"
     r"(?: (dozen|hundred|thousand|million|billion)\b)?"
     rf"( percent\b| per cent)?( (?:{_HUNDREDTHS})\b)?"
 )
-AMOUNT_WORDS = frozenset({*NUMBER_WORDS, *_FACTORS, *_DECADES, "a", "an", "low", "mid", "high", "upper", "freezing"})
+_OPENINGS = ("a", "an", "low", "mid", "high", "upper", "freezing", "single", "teens")
+AMOUNT_WORDS = frozenset({*NUMBER_WORDS, *_FACTORS, *_DECADES, *_OPENINGS})
 
 
 def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
@@ -73,6 +77,8 @@ def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
         share = round(100 * NUMBER_WORDS.get(found[1], 1) / _PARTS[found[2]], 1)
         points = text.startswith((" point", "-point", " of a point", " of a percent"), found.end())
         return Amount(share / 100, share / 100) if points else Amount(share, share, True), found.end()
+    if found := _FIGURES.match(text, start):
+        return Amount(*_SPANS[found[1] or found[2]]), found.end()
     if found := _DECADE.match(text, start):
         decade = str(_DECADES.get(found[2]) or found[2][:-1].replace(",", ""))
         width = 10 ** (len(decade) - len(decade.rstrip("0")) - 1)
@@ -84,7 +90,7 @@ def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
         count = {"half a": 0.5, "a": 1}.get(found[1]) or NUMBER_WORDS[found[1]] + NUMBER_WORDS.get(found[2], 0)
         multiple = _MULTIPLES.get(found[4] or (found[6] or "").strip(), 1)
         value = (count + _AND.get(found[3], 0)) * multiple
-        return Amount(value, value, bool(found[5]), 0, multiple), found.end()
+        return Amount(value, value, bool(found[5]), -_is_negative(text, start, found.end()), multiple), found.end()
     if text.startswith(("half a ", "half an ", "half-point", "half point"), start):
         return Amount(0.5, 0.5), start + len(word)
     if word in _FACTORS and not text.startswith((" digit", "-digit", " figures"), start + len(word)):
@@ -94,6 +100,12 @@ def read_amount(text: str, start: int, word: str) -> tuple[Amount, int] | None:
 
 def _number(word: str) -> float:
     return NUMBER_WORDS[word] if word in NUMBER_WORDS else float(word)
+
+
+def _is_negative(text: str, start: int, end: int) -> bool:
+    """As "minus seven" and "six below zero" are, but not "plus or minus 5"."""
+    minus = text.endswith(("minus ", "negative "), 0, start) and not text.endswith("or minus ", 0, start)
+    return minus or bool(_BELOW_ZERO.match(text, end))
 
 
 def _in_digits(text: str, start: int) -> tuple[Amount, int] | None:
@@ -106,7 +118,7 @@ def _in_digits(text: str, start: int) -> tuple[Amount, int] | None:
     point = "." * (before[-1:] == "." and before[-2:-1] in ("", " ", "+", "-", "~") and not found[2])  # ".3"
     value = float(point + found[1].replace(",", "") + found[2]) * multiple
     sign = 0 if before[-2:-1].isalnum() or before[-2:-1] == "%" else {"+": 1, "-": -1}.get(before[-1:], 0)
-    sign = -1 if text.endswith(("minus ", "negative "), 0, start) else sign
+    sign = -1 if _is_negative(text, start, found.end()) else sign
     return Amount(value, value, unit in _PERCENT, sign, multiple), found.end()
 
 

@@ -88,6 +88,11 @@ def _short_year(found: re.Match[str]) -> When:
     return NAMED[found[1]]._replace(unit=f"20{found[2]}")
 
 
+def _short_years(found: re.Match[str]) -> When | None:
+    first, last = int(found[1]), 2000 + int(found[2])
+    return When("year", first, last) if 0 < last - first < 10 else None
+
+
 def _spelt_hour(found: re.Match[str]) -> When | None:
     hour = _count(found[1])
     if found[2].endswith("clock"):
@@ -146,7 +151,7 @@ _DURATION = _pattern(
         None
         if m[2] == "point"
         or (m[2] == "session" and m[1].isdigit() and int(m[1]) > 30)
-        or (m[2] == "quarter" and m.string.startswith(" of ", m.end()))
+        or (m[2] == "quarter" and (m.string.startswith(" of ", m.end()) or m[0] == "three-quarters"))
         else When("duration", _count(m[1]), 0, UNITS[m[2]])
     ),
 )
@@ -157,6 +162,7 @@ _LATER = _pattern(
 _NTH = _pattern(rf"({_any(ORDINALS)})[ -]{_UNIT}", lambda m: When("count", ORDINALS[m[1]], ORDINALS[m[1]], UNITS[m[2]]))
 _AT_DIGIT = [
     _pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", lambda m: _dates(m[1], int(m[2]), m[3])),
+    _pattern(r"(20[2-9]\d)-([2-9]\d)\b(?![-%])", _short_years),
     _pattern(r"(?:19|2[01])\d\d-(0[1-9]|1[0-2])\b", lambda m: When("month", int(m[1]), int(m[1]), m[0][:4])),
     _pattern(rf"{_DAY}(?:{_TO}{_DAY})? (?:of )?{_MONTH}{_YEAR}", lambda m: _days(m, m[4], MONTHS[m[3]], m[1], m[2])),
     _pattern(rf"{_CLOCK}(?:{_TO}{_CLOCK})?(?!\d)", _hours),
