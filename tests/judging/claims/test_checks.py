@@ -23,6 +23,7 @@ def s(claim, forecast, *others):
 
 
 RISE = {"kind": "trend", "direction": "up"}
+ABOVE = {"kind": "level", "statistic": "max", "low": 101}  # it holds, so that each trace has an S
 LEAD = {"kind": "relation", "other": "b", "direction": "up"}
 LATER = {"steps": tuple(range(3, 11))}
 SHAPES = {
@@ -30,6 +31,23 @@ SHAPES = {
     "no pullback": ({"kind": "trend", "direction": "down", "negated": True}, RAMP, DIPPED),
     "at every step": (RISE | {"manner": "unbroken"}, RAMP, DIPPED),
     "gradually": (RISE | {"manner": "gradual"}, RAMP, STEP),
+    "it does not stall": (RISE | {"manner": "gradual"}, RAMP, LEVELLED),
+    "an effect that lasts": (
+        {"kind": "event", "direction": "up", "manner": "unbroken", "steps": (6, 7, 8, 9, 10)},
+        STEP,
+        np.repeat([100, 127, 100], (5, 2, 3)),
+    ),
+    "back to normal": (
+        {"kind": "event", "direction": "flat", "steps": (8,)},
+        np.repeat([100, 127, 100], (4, 1, 5)),
+        STEP,
+    ),
+    "it swings": (
+        {"kind": "level", "statistic": "all", "low": 100, "high": 127, "manner": "swinging"},
+        np.tile([100, 127], 5),
+        RAISED,
+    ),
+    "a zigzag is flat": ({"kind": "trend", "direction": "flat"}, np.tile([100.0, 102], 5), RAMP),
     "it goes on": (RISE | {"manner": "onward", "steps": (6, 7, 8, 9, 10)}, RAMP, STEP),
     "no spike": ({"kind": "event", "direction": "up", "negated": True}, RAMP, RAMP + 20 * (np.arange(10) == 5)),
     "no peak at the end": ({"kind": "extreme", "direction": "up", "negated": True, "steps": (10,)}, RAMP, LATE),
@@ -47,8 +65,8 @@ SHAPES = {
 
 @pytest.mark.parametrize(("claim", "follows", "misses"), SHAPES.values(), ids=SHAPES)
 def test_when_a_path_has_another_shape_then_the_claim_fails(claim, follows, misses):
-    assert s(claim, follows, RISE) == 5
-    assert s(claim, misses, RISE) <= 3
+    assert s(claim, follows, ABOVE) == 5
+    assert s(claim, misses, ABOVE) <= 3
 
 
 def test_when_a_called_event_breaks_a_bound_then_it_is_no_excuse():

@@ -49,3 +49,27 @@ def test_when_a_month_is_compared_with_last_years_then_that_is_the_baseline_what
 
 def test_when_last_year_is_not_in_the_history_then_nothing_is_claimed():
     assert year_on_year(window("sales", months=6)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "at", "kind", "size", "ends"),
+    [
+        ("adds 35 cents", 1, "rise", 250, (35, 35)),
+        ("adds 35 cents", 1, "rise", 2.5, (0.35, 0.35)),
+        ("adds 15 cm", 1, "rise", 2.5, (0.15, 0.15)),
+        ("near 1.2 seconds", 1, "level", 900, (1200, 1200)),
+        ("near 1.1 million", 1, "level", 900, (1100, 1100)),
+        ("double digits", 0, "some", 6, (10, None)),
+    ],
+)
+def test_when_a_figure_has_another_unit_then_it_is_put_in_the_channels(text, at, kind, size, ends):
+    view = ForecastView(np.full(8, float(size)), "", 4, Description())
+    [claim] = meanings(Tag(at, kind), words(text, Subject((), "")), text, Setting(view))
+    assert (claim.low, claim.high) == pytest.approx(ends)
+
+
+def test_when_all_channels_are_meant_and_one_is_named_nearby_then_each_has_a_claim():
+    view = ForecastView(np.ones((8, 2)), "", 4, Description(channels=("web", "store")))
+    held = web, _, _ = words("web both rise", Subject(("web", "store"), ""))
+    claims = meanings(Tag(2, "rise", scope="all", links=(("ch", web),)), held, "", Setting(view))
+    assert [claim.channel for claim in claims] == ["web", "store"]

@@ -17,6 +17,8 @@ NOBODY = Subject((), "")
 HOURS = np.datetime64("2025-04-14T00") + np.arange(24)
 DAYS = np.datetime64("2025-04-14") + np.arange(14)
 WEEKS = np.datetime64("2025-12-15") + 7 * np.arange(8)
+QUARTER_HOURS = np.datetime64("2025-04-14T14:00") + 15 * np.arange(8)
+YEARS = np.datetime64("2026") + np.arange(4)
 QUARTERS = np.datetime64("2025-01") + 3 * np.arange(8)
 
 
@@ -55,6 +57,13 @@ def last_time(text, times, role="at", kind="level"):
         ("the week of 29 December", WEEKS, (3,)),
         ("the last week of January", WEEKS, (6, 7)),
         ("Q4'25", QUARTERS, (4,)),
+        ("Christmas", QUARTERS, (4, 8)),
+        ("2027-28", YEARS, (2, 3)),
+        ("14:15-14:45", QUARTER_HOURS, (2, 3, 4)),
+        ("from 14:30 until 15:00", QUARTER_HOURS, (3, 4, 5)),
+        ("at 2:30", QUARTER_HOURS, (3,)),
+        ("from midnight to 2 am", HOURS, (1, 2, 3)),
+        ("between 5 and 7 in the evening", HOURS, (18, 19, 20)),
         ("the summer", QUARTERS, (3, 7)),
     ],
 )
@@ -86,6 +95,8 @@ def test_when_a_time_has_another_sense_then_that_is_tried_too(text, times, role,
         ("three applications in ten", 30, 30, True),
         ("a quarter of a percentage point", 0.25, 0.25, False),
         ("drift .3 a day", 0.3, 0.3, False),
+        ("the mid teens", 14, 17, False),
+        ("three-quarters", 75, 75, True),
         ("20..32", 20, 32, False),
         ("between 765 and roughly 1,150", 765, 1150, False),
         ("504 through 2026", 504, 504, False),
@@ -94,6 +105,11 @@ def test_when_a_time_has_another_sense_then_that_is_tried_too(text, times, role,
 def test_when_a_figure_is_written_then_it_is_read(text, low, high, percent):
     amount = next(word.amount for word in words(text, NOBODY) if word.amount)
     assert amount[:3] == (low, high, percent)
+
+
+@pytest.mark.parametrize(("text", "sign"), [("minus seven", -1), ("6°C below zero", -1), ("plus or minus 5", 0)])
+def test_when_a_sign_is_spelt_then_it_is_read(text, sign):
+    assert next(word.amount.sign for word in words(text, NOBODY) if word.amount) == sign
 
 
 @pytest.mark.parametrize(
@@ -118,13 +134,15 @@ def test_when_a_channel_goes_by_another_name_then_it_is_known(text, channels, me
         ("rises day after day", "unbroken"),
         ("rises each week", ""),
         ("rises gradually", "gradual"),
+        ("rises all the way", "unbroken"),
+        ("rises, with no sudden jump", "gradual"),
         ("rises further", "onward"),
         ("rises, while costs fall steadily", ""),
     ],
 )
 def test_when_a_daily_series_is_said_to_rise_in_some_manner_then_that_is_read(text, manner):
     view = ForecastView(np.arange(4.0), text, 14, Description(horizon_times=DAYS.astype("datetime64[s]")))
-    assert manner_of(words(text, NOBODY), 0, Timeline(view)) == manner
+    assert manner_of(Tag(0, "rise"), words(text, NOBODY), Timeline(view)) == manner
 
 
 def test_when_a_table_has_a_column_of_history_then_it_is_not_read():

@@ -3,12 +3,13 @@
 from operator import itemgetter
 
 from .claim import Claim
-from .courses import interruption, uneven
+from .courses import interruption, lapse, uneven, unrecovered
 from .path import Path, mean, runs
 from .readings import (
     Reading,
     contrast_readings,
     event_readings,
+    fitted_change,
     leg_readings,
     median_change,
     shift_readings,
@@ -35,10 +36,12 @@ def check_change(claim: Claim, path: Path) -> Verdict:
         return _within(claim, max(readings, key=lambda reading: abs(reading.change)), path.past.noise)
     if claim.direction == "flat":
         least = min(readings, key=lambda reading: abs(reading.change))
-        return _within(claim, least, max(0.04 * abs(least.base), 1.3 * path.past.noise))
+        lasting = claim.kind == "event" and unrecovered(path, indices)
+        return lasting or _within(claim, least, max(0.04 * abs(least.base), 1.3 * path.past.noise))
     verdict = _directed(claim, path, readings)
-    plain = claim.kind == "trend" and claim.manner and not (claim.negated or claim.phase or verdict.miss)
-    return (plain and uneven(claim, path, indices)) or verdict
+    if claim.kind == "contrast" or not claim.manner or claim.negated or claim.phase or verdict.miss:
+        return verdict
+    return (uneven if claim.kind == "trend" else lapse)(claim, path, indices) or verdict
 
 
 def check_pace(claim: Claim, path: Path) -> Verdict | None:
@@ -62,7 +65,7 @@ def check_pace(claim: Claim, path: Path) -> Verdict | None:
     if claim.direction == "down":
         if claim.steps and claim.steps[0] > 2:
             before = max(before, path.adjusted[claim.steps[0] - 1] - path.adjusted[claim.steps[0] - 3], key=abs)
-        holds = abs(late) < 0.9 * steepest or (abs(late) < 0.9 * abs(before) and abs(late) < 1.5 * abs(early))
+        holds = abs(late) < max(0.9 * steepest, min(0.9 * abs(before), 1.5 * abs(early))) or early * late < 0
     else:
         holds = (
             steepest > 1.1 * abs(early)
@@ -182,15 +185,18 @@ def _flat(claim: Claim, path: Path, indices: list[int]) -> Verdict:
     elif claim.phase:
         part = max(1, len(level) // 4) if len(level) > 1 else 0
         starts = range(1) if claim.phase == "first" else range(min(part, len(level) - part - 1), len(level) - part)
+        starts = starts[-2:] if claim.manner == "onward" else starts
         readings = [Reading("the ends of the flattest stretch", level[at], level[at + part]) for at in starts]
     else:
         readings = [Reading("the level at the end and at the start", level[0], level[-1])]
-        readings.append(median_change(path))
+        readings += [median_change(path), *fitted_change(path)]
     least, band = min(readings, key=lambda reading: abs(reading.change)), path.past.flat_band
     if len(parts) == 1 and 2 < len(indices) < path.horizon:  # it has not levelled off if it keeps the whole path's pace
         pace = (level[-1] - level[0]) / max(1, len(level) - 1)
         band /= 3 if pace and least.change / (len(indices) - 1) / pace > 0.6 else 1
-    return _within(claim, least, band / (2 if claim.phase and not indices else 1))
+    if claim.phase and not indices:  # one leg, which is flat beside the others
+        band = max(band / 2, 0.06 * (max(level) - min(level)))
+    return _within(claim, least, band)
 
 
 def _same(claim: Claim, path: Path, indices: list[int]) -> Verdict:

@@ -8,7 +8,7 @@ Direction: TypeAlias = Literal["up", "down", "flat", "same", "together", "opposi
 Statistic: TypeAlias = Literal["typical", "mean", "start", "end", "max", "min", "all", "some", "total", "swing"]
 Baseline: TypeAlias = Literal["recent", "history", "cycle"]
 Strength: TypeAlias = Literal["slight", "sharp", ""]
-Manner: TypeAlias = Literal["unbroken", "gradual", "onward", ""]
+Manner: TypeAlias = Literal["unbroken", "gradual", "onward", "swinging", ""]
 Phase: TypeAlias = Literal["first", "then", "any", ""]
 
 
@@ -44,7 +44,8 @@ class Claim:
             For a shift from one cycle earlier, that cycle's length.
         baseline: What a trend or a shift is measured from: the recent level, the history's mean, or one cycle earlier.
         strength: A size given in words. For an extreme, slight is a lesser one and sharp the very top or bottom.
-        manner: A trend never turns back (unbroken), is no single jump (gradual), or goes on within `steps` (onward).
+        manner: A trend or an effect holds at every step (unbroken), a trend is no single jump (gradual) or goes on to
+            the end of `steps` (onward), and a path goes from one end of a range to the other (swinging).
         phase: The leg of a path told without dates, as in "rises (first), then falls (then)"; any is either.
         negated: The trace denies this.
         hedged: The trace says only that it may be so.

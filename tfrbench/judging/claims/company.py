@@ -25,7 +25,8 @@ def in_company(claims: list[Claim]) -> Iterator[Claim]:
     trends = [claim for claim in claims if claim.kind == "trend" and not claim.negated]
     ways = {(claim.channel, claim.direction) for claim in trends}
     levels = [each for claim in claims if claim.statistic == "end" for each in claim.alternatives]
-    turning = {c.channel for c in (*claims, *levels) if c.kind == "extreme" or c.statistic in ("max", "min")}
+    extremes = [claim for claim in claims if claim.kind == "extreme" or claim.statistic in ("max", "min")]
+    turning = {claim.channel for claim in extremes if len(runs(claim.steps)) < 2}  # weekly peaks turn no trend
     bounded = {c.steps for c in (*claims, *levels) if c.statistic in ("max", "min") and _is_stretch(c.steps)}
     period = max((claim.period for claim in trends), default=0)
     bare = {(c.channel, c.direction) for c in trends if c.phase in ("", "any") and not c.steps and c.low is None}

@@ -1,7 +1,7 @@
 """Read a figure or a time together with the words before it."""
 
 from .amounts import ranged
-from .when import ORDINALS, When
+from .when import MIDNIGHT, ORDINALS, When
 from .word import Word
 
 _ROUGHLY = ("about", "roughly", "around", "~", "nearly", "approximately", "some", "maybe")
@@ -40,7 +40,7 @@ def join(found: list[Word], word: Word, text: str) -> None:
     """Add a word, or fold it into a range with one before: "between 4 and 6", "2-3%", "Monday to Friday"."""
     word = _with_anchor(found, word, text) or _with_year(found, word, text) or word
     day, hour = found[-1].when if found and not found[-1].until else None, word.when
-    if day and hour and (day.kind, hour.kind) == ("date", "hour") and day.first == day.last and hour.unit:
+    if day and hour and (day.kind, hour.kind) == ("date", "hour") and day.first == day.last and hour.unit.isdigit():
         date = found.pop()  # "2 May 14:00"
         word = Word(text[date.start : word.end], date.start, when=When("moment", day.first, hour.first, hour.unit))
     if found and (word.amount or word.when):
@@ -102,12 +102,27 @@ def _folded(first: Word, last: Word, link: str, before: list[str]) -> Word | Non
         hours = link == "-" and all(end.text.isdigit() and int(end.text) <= 24 for end in (first, last))  # "18-20"
         when = When("hour", int(first.text), int(last.text) % 24) if hours and len(last.text) == 2 else None
         return first._replace(amount=ranged(first.amount, last.amount), when=when)
+    if first.text.isdigit() and before[-1:] in (["between"], ["from"]) and (span := _hours_to(last.when, first.text)):
+        return Word("", first.start, when=span)
     moves = before[-1:] == ["from"] and any(word.startswith(("shift", "mov")) for word in before)  # "from May to June"
     if first.when and last.when and not (first.until or moves) and link != "or" and first.when.kind == last.when.kind:
         if first.when.kind == "clock":  # "from eleven to two"
             start = first.when.first + 12 * (first.when.first < 6)
             return Word("", first.start, when=When("hour", start, start + (last.when.first - start) % 12))
         if first.when.kind in ("weekday", "hour", "month") and not (first.when.unit and first.when.kind != "hour"):
-            return first._replace(when=When(first.when.kind, first.when.first, last.when.last))
+            return first._replace(when=_spanning(first.when, last.when))
         return first._replace(until=last.when)
     return None
+
+
+def _hours_to(last: When | None, first: str) -> When | None:
+    """In "between 5 and 7 in the morning", the 5 is an hour too."""
+    if not last or last.kind != "hour" or last.first != last.last or not 0 < int(first) < last.last % 12:
+        return None
+    return When("hour", last.last - last.last % 12 + int(first), last.last)
+
+
+def _spanning(first: When, last: When) -> When:
+    start, stop = 0 if first == MIDNIGHT else first.first, 23 if last == MIDNIGHT else last.last
+    timed = first.kind == "hour" and first.unit.isdigit() and last.unit.isdigit()
+    return When(first.kind, start, stop, f"{first.unit}-{last.unit}" if timed else "")

@@ -17,6 +17,8 @@ def check_level(claim: Claim, path: Path) -> Verdict:
     tolerance = max(tolerance, min(0.04 * figure, 0.1 * abs(figure - abs(past.recent))))  # a far level is a rough one
     if claim.statistic == "total":
         tolerance = max(tolerance, 0.03 * figure)
+    elif claim.statistic == "end" and low == high:  # it names one step
+        tolerance *= 0.75
     elif claim.statistic == "all" and low == high:  # "about 480 every day"
         tolerance *= 1.3
     elif claim.low is None or claim.high is None:  # a bound is no estimate
@@ -26,6 +28,9 @@ def check_level(claim: Claim, path: Path) -> Verdict:
         for what, least, most in _statistics(claim, path)
     )
     off = distance / tolerance
+    values = [path.values[step - 1] for step in claim.steps] or path.values
+    if claim.manner == "swinging" and off <= 1 and max(values) - min(values) < 0.4 * (high - low):
+        return Verdict(Miss.CLEAR, evidence)
     margin = past.spread / 2 + abs(past.recent - mean(past.values[: past.season]))
     trivial = low <= min(past.values) - margin and high >= max(past.values) + margin
     trivial |= high == _INFINITE and low <= 0 <= min(past.values)

@@ -20,7 +20,7 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
         list(dict.fromkeys(names[word.channel] for own, word in tag.links if own == role and word.channel is not None))
         for role in ("ch", "other")
     )
-    channels = names if len(names) == 1 or (tag.scope == "all" and not named and not others) else named
+    channels = names if len(names) == 1 or (tag.scope == "all" and not others) else named
     unnamed = [name for at, name in enumerate(names) if at not in tag.seen and tag.scope == "unnamed" and not named]
     channels = unnamed if len(unnamed) == 1 else channels
     blank = Claim(sentence=sentence, kind="trend", negated=bool(tag.negation), hedged=bool(tag.hedge))
@@ -34,7 +34,7 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
             claim
             for (channel, other), place in product(_pairs(tag, channels, others, names), places[:1])
             for claim in relation(
-                tag, words[tag.at], blank.but(kind="relation", channel=channel, other=other, steps=place.steps), setting
+                tag, words, blank.but(kind="relation", channel=channel, other=other, steps=place.steps), setting
             )
         ]
     found = [list(readings(channel)) for channel in channels]

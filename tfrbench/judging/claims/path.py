@@ -110,9 +110,9 @@ class Path:
         shape = [pattern[index % season] for index in range(self.horizon)]
         if self.horizon >= 2 * season:
             own = profile(self.array, season)
-            weight = _slope(pattern, own)
+            weight = slope(pattern, own)
         else:
-            weight = _slope(_differences(shape), _differences(self.values)) if self.horizon > 3 else 1
+            weight = slope(_differences(shape), _differences(self.values)) if self.horizon > 3 else 1
         weight = min(max(weight, 0), 2)
         return [value - weight * usual for value, usual in zip(self.values, shape, strict=True)]
 
@@ -216,11 +216,11 @@ def runs(indices: Sequence[int]) -> list[list[int]]:
 
 
 def correlation(first: Sequence[float], second: Sequence[float]) -> float:
-    forward, backward = _slope(first, second), _slope(second, first)
+    forward, backward = slope(first, second), slope(second, first)
     return float(abs(forward * backward) ** 0.5 * (1 if forward > 0 else -1))
 
 
-def _slope(x: Sequence[float], y: Sequence[float]) -> float:
+def slope(x: Sequence[float], y: Sequence[float]) -> float:
     centre = mean(x)
     centred = [value - centre for value in x]
     variance = sum([value * value for value in centred])

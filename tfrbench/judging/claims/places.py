@@ -7,10 +7,8 @@ from .path import runs
 from .senses import senses
 from .tags import Tag
 from .timeline import Steps, Timeline
-from .when import NAMED, RELATIVE, When
+from .when import MIDNIGHT, RELATIVE, When
 from .word import Word
-
-_MIDNIGHT = NAMED["midnight"]
 
 
 class Place(NamedTuple):
@@ -54,7 +52,10 @@ def _variants(tag: Tag, where: Place, timeline: Timeline) -> Iterator[Place]:
     ):
         yield from (where._replace(steps=tuple(part)) for part in parts)  # "Friday" or "9 pm" may be one of them
     opens = [role for role, _ in times if role != "at"][:1]
-    if len(parts) == 1 and opens in (["after"], ["from"]) and tag.baseline and "to" not in roles:
+    open_ended = len(parts) == 1 and opens in (["after"], ["from"]) and "to" not in roles
+    if open_ended and tag.type in ("rise", "fall") and tag.strength == "sharp":  # "from noon it shoots up"
+        yield where._replace(steps=where.steps[:1])
+    if open_ended and tag.baseline:
         if opens == ["after"]:  # "a dip after the sale"
             yield where._replace(steps=where.steps[: max(1, len(where.steps) // 3)])
         if tag.type == "same":
@@ -137,7 +138,7 @@ def _between(times: dict[str, list[Word]], within: Steps, timeline: Timeline) ->
     first, last = (_whens(times.get(role, [])) for role in (opening, closing))
     looping = all(when.kind != "clock" and timeline.recurs(when) and not when.unit.strip("0") for when in first + last)
     if len(first) == len(last) == 1 and first[0].kind == last[0].kind and looping:  # "from Monday to Thursday"
-        start, stop = 0 if first[0] == _MIDNIGHT else first[0].first, 23 if last[0] == _MIDNIGHT else last[0].last
+        start, stop = 0 if first[0] == MIDNIGHT else first[0].first, 23 if last[0] == MIDNIGHT else last[0].last
         return tuple(sorted(set(timeline.steps([When(first[0].kind, start, stop)])) & set(within)))
     if starts and len(last) == 1 and last[0].kind == "duration":  # "from 2 May, for 3 days"
         stops = (starts[0] + len(stops) - 1,)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .claim import Claim
-from .path import Path, mean, runs
+from .path import Path, mean, runs, slope
 from .verdict import shown
 
 
@@ -38,6 +38,13 @@ def median_change(path: Path) -> Reading:
     )
 
 
+def fitted_change(path: Path) -> Iterator[Reading]:
+    """A zigzag has no trend, whichever way its last step goes."""
+    if path.past.season == 1 and path.horizon > 4:
+        half = slope(range(path.horizon), path.values) * (path.horizon - 1) / 2
+        yield Reading("the ends of the straight line that fits best", path.mean - half, path.mean + half)
+
+
 def trend_readings(claim: Claim, path: Path) -> Iterator[Reading]:
     past, level, horizon = path.past, path.level, path.horizon
     season = past.season
@@ -63,6 +70,10 @@ def trend_readings(claim: Claim, path: Path) -> Iterator[Reading]:
         yield Reading("the last step and the first", path.adjusted[0], path.adjusted[-1], 0, max(1, horizon - 1))
     if claim.period:
         yield from _usual_rate(claim, path, list(range(horizon)))
+    if horizon <= season:
+        yield Reading(
+            "the last value and the first", path.values[0], path.values[-1], 2 * past.noise, max(1, horizon - 1)
+        )
     if horizon < 2 * season and horizon != season:  # the season itself may be the move
         yield Reading("the last step and the history's last", past.values[-1], path.values[-1], past.noise, horizon)
 
@@ -187,15 +198,15 @@ def _stretch_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[
     before = mean(path.adjusted[max(0, first - path.width) : first]) if first else past.recent
     doubt = floor if first else max(floor, past.noise / past.season**0.5)
     yield Reading(f"their end and the level before{aside}", before, end, doubt, count)
-    if sign * (end - before) > 0 or abs(end - start) < past.noise:
-        yield Reading(
-            f"those steps and the level before{aside}", before, mean(path.adjusted[first : last + 1]), doubt, count
-        )
+    level = mean(path.adjusted[first : last + 1])
+    halved = claim.low and abs(end - start) > abs(level - before)  # the mean of a slope is halfway
+    if not halved and (sign * (end - before) > 0 or abs(end - start) < past.noise):
+        yield Reading(f"those steps and the level before{aside}", before, level, doubt, count)
     if claim.low is not None and first >= count >= past.season:
         yield Reading(
             "those steps and as many before", mean(path.values[first - count : first]), path.at(indices), doubt, count
         )
-    if claim.low is not None and first:
+    if claim.low is not None and first and (count > 1 or last == path.horizon - 1):
         yield Reading(f"their end and the recent level{aside}", past.recent, end, doubt, last + 1)
     if claim.versus:
         yield Reading(
@@ -213,10 +224,10 @@ def shift_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         yield Reading(f"{what} and {claim.period} steps earlier", before, value, floor, claim.period)
         return
     last = mean([past.values[index % season - season] for index in indices])
+    usual = mean([mean(past.values[index % season - season :: -season]) for index in indices])
     if claim.baseline == "cycle":
         yield Reading(f"{what} and one cycle earlier", mean([path.earlier(i - season) for i in indices]), value, floor)
         yield Reading(f"{what} and the same in the last cycle", last, value, floor)
-        usual = mean([mean(past.values[index % season - season :: -season]) for index in indices])
         if season not in (1, 4, 12):  # "last year" is no other year
             yield Reading(f"{what} and the same in the history's cycles", usual, value, floor)
         if whole and season == 1:
@@ -224,7 +235,8 @@ def shift_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         return
     if claim.baseline == "history":
         opening = mean(past.values[: max(season, len(past.values) // 4)])
-        bases = {"the history's mean": past.mean, "the history's early level": opening}
+        bases = {"the same in the history's cycles": usual} if season > 1 and not whole else {}
+        bases |= {"the history's mean": past.mean, "the history's early level": opening}
         bases["the history's median"] = sorted(past.values)[len(past.values) // 2]
     else:
         bases = {"the same in the last cycle": last, "the recent level": past.recent}
@@ -285,6 +297,16 @@ def _may_stand_out(claim: Claim, path: Path, indices: list[int], floor: float) -
     return abs(mean([path.adjusted[index] for index in indices]) - least) > floor
 
 
+def _against_the_trend(path: Path, indices: list[int]) -> Iterator[Reading]:
+    """What is normal for a growing series is more than it was."""
+    values, season = path.past.values, path.past.season
+    lag = season if season > 1 else min(8, len(values) - 1)
+    if 0 < lag <= len(values) - season:
+        growth = (path.past.recent - mean(values[-lag - season : -lag])) * season / lag
+        usual = mean([values[at % season - season] + growth * (at // season + 1) for at in indices])
+        yield Reading("those steps and the history's trend", usual, path.at(indices))
+
+
 def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Reading]:
     floor = min(0.015 * path.past.size, 0.5 * path.past.noise)
     best = min if claim.direction == "down" else max
@@ -299,7 +321,8 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
         for name, normal in path.normal(part).items():
             if name == "the last cycle" and claim.direction != "flat" and claim.low is None:
                 continue
-            if name == "their neighbours" and claim.low is None and 1 < path.past.season <= path.horizon / 2:
+            rough = path.past.season > 1 and (claim.direction != "flat" or 2 * path.past.season <= path.horizon)
+            if name == "their neighbours" and claim.low is None and rough:
                 continue  # too rough, except to check a size where the nearest cycles hold events too
             if name == "the history" and len(part) <= 2 and not _may_stand_out(claim, path, part, floor):
                 continue
@@ -307,6 +330,7 @@ def event_readings(claim: Claim, path: Path, indices: list[int]) -> Iterator[Rea
     if claim.negated and claim.direction != "flat" and path.past.season == 1:  # "no overshoot"
         yield Reading("those steps and the history's extreme", best(path.past.values), path.at(indices), floor)
     if claim.direction == "flat":
+        yield from _against_the_trend(path, indices)
         before = mean([path.earlier(index - path.past.season) for index in indices])
         if path.horizon <= path.past.season:
             yield Reading("those steps and the same one cycle earlier", before, path.at(indices))

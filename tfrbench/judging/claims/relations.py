@@ -26,6 +26,7 @@ def check_relation(claim: Claim, path: Path, other: Path) -> Verdict:
         return Verdict(Miss.NONE if near != claim.negated else Miss.CLEAR, evidence)
     sign = (1 if claim.direction == "up" else -1) * (-1 if claim.negated else 1)
     apart = min(path.past.values) > max(other.past.values) or max(path.past.values) < min(other.past.values)
+    apart &= sign * (path.past.mean - other.past.mean) > 0  # a reversal of the usual order is news
     holds = sign * (own - others) > 0 or (not claim.steps and sign * (path.level[-1] - other.level[-1]) > 0)
     leads = [sign * (path.values[index] - other.values[index]) for index in indices]
     holds |= bool(claim.phase) and max(leads) > 0
@@ -63,9 +64,8 @@ def _gap(claim: Claim, path: Path, other: Path, indices: list[int]) -> Verdict:
     later = [abs(path.values[index] - other.values[index]) for index in indices]
     ends = [gaps[-1], *([mean(later), later[-1]] if claim.steps else gaps if claim.phase else ())]
     crossed = (path.level[-1] - other.level[-1]) * (path.past.recent - other.past.recent) < 0
-    holds = (crossed and sign < 0) or any(
-        sign * (end - start) > 0.05 * start for end in ends for start in (gaps[0], before)
-    )
+    starts = ((gaps[0], 0.05 * gaps[0]), (before, max(0.15 * before, path.past.noise)))
+    holds = (crossed and sign < 0) or any(sign * (end - start) > least for end in ends for start, least in starts)
     evidence = f"its gap to {claim.other} goes from {shown(gaps[0])} to {shown(gaps[-1])}, and was {shown(before)}"
     if claim.negated:
         holds = sign * (gaps[-1] - gaps[0]) < 0.3 * max(gaps[0], gaps[-1]) + path.past.noise

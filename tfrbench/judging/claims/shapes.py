@@ -70,7 +70,7 @@ def _extreme_miss(claim: Claim, values: list[float], indices: list[int]) -> Miss
     if claim.strength == "slight" and any(side[0] == max(side) > min(side) for side in sides):
         return Miss.NONE
     inside = 0 < own < len(values) - 1
-    if inside and min(around) < values[own] == max(around) and short < 0.5 and claim.strength != "sharp":
+    if inside and min(around) < values[own] == max(around) and short < 0.3 and claim.strength != "sharp":
         return Miss.NONE  # one of several peaks
     beside = max(values[max(0, own - 1) : own + 2])
     if short <= 0.08 or (

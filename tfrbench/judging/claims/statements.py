@@ -27,6 +27,7 @@ _EXTREME = re.compile("peak|max|top|height|high$|low$|bottom|trough|min")
 _POINTING = ("rise", "fall", "higher", "lower", "peak", "trough")
 _PHASES = {"": "", "first": "first", "then": "then", "sometime": "any", "always": ""}
 _UTMOST = ("est", "imum", "max", "min", "nadir", "worst")  # a mere "peak" may be one of two
+_FOREMOST = re.compile(r"of the two|\b(?:main|dominant|primary|overall|top (?:day|month|hour)|larger|bigger|taller)\b")
 _YEARLY = re.compile(r"\b(?:years?|yr|yoy|y / y|ly)\b")
 
 
@@ -42,9 +43,8 @@ def statements(tag: Tag, words: tuple[Word, ...], claim: Claim, versus: Steps, s
     if tag.type not in CHANGES:
         yield from _shapes(tag, words, claim, past)
         return
-    if tag.type in ("rise", "fall"):
-        claim = claim.but(manner=manner_of(words, tag.at, setting.timeline))
-    for each in sized(tag, anchor, claim, past, setting.description):
+    claim = claim.but(manner=manner_of(tag, words, setting.timeline))
+    for each in sized(tag, words, claim, past, setting.description):
         for change in _changes(tag, each.but(versus=versus), setting.timeline):
             if change.kind == "shift" and change.baseline == "cycle":
                 yield from _with_lag(tag, words, change, setting)
@@ -70,7 +70,8 @@ def _is_of_an_extreme(tag: Tag, words: tuple[Word, ...]) -> bool:
     return compares and any(_EXTREME.match(word.text) for word in words[: tag.at])
 
 
-def relation(tag: Tag, word: Word, claim: Claim, setting: Setting) -> Iterator[Claim]:
+def relation(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -> Iterator[Claim]:
+    word = words[tag.at]
     if tag.type == "times" and (ends := ratio_of(tag, word)):
         yield claim.but(low=ends[0], high=ends[1], percent=True, phase=_PHASES[tag.phase])
     elif tag.type in ("wider", "narrower"):
@@ -78,7 +79,7 @@ def relation(tag: Tag, word: Word, claim: Claim, setting: Setting) -> Iterator[C
     elif tag.type in ("together", "opposite", "higher", "lower", "same") and word.text not in ("mirror", "image"):
         statistic = "all" if tag.phase == "always" else "typical"
         claim = claim.but(direction=_DIRECTIONS[tag.type], phase=_PHASES[tag.phase], statistic=statistic)
-        sizes = sized(tag, word, claim, setting.pasts[claim.channel], setting.description) if word.amount else ()
+        sizes = sized(tag, words, claim, setting.pasts[claim.channel], setting.description) if word.amount else ()
         first, *rest = [*sizes] or [claim]
         yield first.but(alternatives=tuple(rest))
 
@@ -88,7 +89,11 @@ def _levels(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -
     if ends is None or claim.negated:
         return
     statistic = _STATISTICS.get(tag.type, tag.type)
-    claim = claim.but(kind="level", statistic=statistic, low=ends[0], high=ends[1])
+    manner = manner_of(tag, words, setting.timeline)
+    claim = claim.but(kind="level", statistic=statistic, low=ends[0], high=ends[1], manner=manner)
+    if manner == "onward":  # "and then it stays above 4"
+        yield claim.but(statistic="end")
+        return
     yield claim.but(period=round(setting.timeline.length(tag.per or "year"))) if statistic == "total" else claim
     unplaced = tag.phase == "sometime" or (tag.phase and not claim.steps)
     among = len(claim.steps) > 1 and statistic == "typical" and _may_be_of_one_step(tag, words, ends)
@@ -153,7 +158,8 @@ def _is_year_on_year(tag: Tag) -> bool:
 def _shapes(tag: Tag, words: tuple[Word, ...], claim: Claim, past: Past) -> Iterator[Claim]:
     if tag.type in ("peak", "trough"):
         lesser = tag.strength in ("local", "slight") or words[tag.at - 1].text in ("second", "next", "third")
-        utmost = words[tag.at].text.endswith(_UTMOST)
+        near = " ".join(word.text for word in words[max(0, tag.at - 3) : tag.at + 5])
+        utmost = words[tag.at].text.endswith(_UTMOST) or tag.strength == "sharp" or _FOREMOST.search(near)
         if claim.steps and not (claim.negated and lesser):
             yield claim.but(kind="extreme", strength="slight" if lesser else "sharp" if utmost else "")
         elif claim.negated and not claim.steps and not lesser:

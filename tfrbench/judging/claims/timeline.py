@@ -1,6 +1,5 @@
 """Turn time references into steps of one window's horizon."""
 
-from calendar import monthrange
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -187,12 +186,8 @@ class Timeline:
             steps = _within([moment.weekday() for moment in self._times], when)
             return steps if not when.unit else (runs(steps)[int(when.unit) - 1 :] or [[]])[0]
         if when.kind == "hour" and self._spacing < _DAY:
-            steps = (
-                self._hours.get(when.first, [])
-                if when.first == when.last
-                else _within([moment.hour for moment in self._times], when)
-            )
-            return [step for step in steps if when.unit == f"{self._times[step - 1].minute:02}"] or steps
+            afternoon = when._replace(first=when.first + 12, last=when.last + 12)  # "2:30", where no night is forecast
+            return self._clocked(when) or (self._clocked(afternoon) if when.unit and max(when[1:3]) < 12 else [])
         if when.kind == "month":
             if self._spacing > 2 * _SECONDS["month"]:
                 season = (when.last - when.first) % 12 == 2  # is the quarter of its middle month
@@ -203,6 +198,16 @@ class Timeline:
                 steps = _within([moment.month for moment in self._times], when)
             return [step for step in steps if when.unit in ("", str(self._times[step - 1].year))]
         return ()
+
+    def _clocked(self, when: When) -> Sequence[int]:
+        opening, span, closing = when.unit.partition("-")
+        if span and self._spacing < _HOUR:
+            minutes = When("", 60 * when.first + int(opening), 60 * when.last + int(closing))
+            return _within([60 * moment.hour + moment.minute for moment in self._times], minutes)
+        if when.first != when.last:
+            return _within([moment.hour for moment in self._times], when)
+        steps = self._hours.get(when.first, [])
+        return [step for step in steps if when.unit == f"{self._times[step - 1].minute:02}"] or steps
 
     @cached_property
     def days(self) -> list[list[int]]:
@@ -230,10 +235,9 @@ class Timeline:
             return [(day, day) for day in map(_number, self._times)]
         if self._spacing < 28 * _DAY:
             return [(_number(time), _number(time + timedelta(seconds=self._spacing - _DAY))) for time in self._times]
-        return [
-            (_number(time.replace(day=1)), _number(time.replace(day=monthrange(time.year, time.month)[1])))
-            for time in self._times
-        ]
+        months = 3 if 2 * _SECONDS["month"] < self._spacing < 4 * _SECONDS["month"] else 1
+        firsts = [time.year * 10_000 + ((time.month - 1) // months * months + 1) * 100 for time in self._times]
+        return [(first + 1, first + (months - 1) * 100 + 31) for first in firsts]
 
     def _dated(self, first: int, last: int) -> Sequence[int]:
         if first < 100 and self._spacing > _DAY:  # "the week of the 17th"

@@ -74,7 +74,9 @@ def _hours(found: re.Match[str]) -> When | None:
 
     shared = last_half if last and int(first) % 12 <= int(last) % 12 else None  # "5-7 pm", but not "11-2 pm"
     start = hour(first, first_half or shared)
-    return When("hour", start, hour(last, last_half)) if last else When("hour", start, start, first_minutes or "")
+    if not last:
+        return When("hour", start, start, first_minutes or "")
+    return When("hour", start, hour(last, last_half), f"{first_minutes or '00'}-{last_minutes or '00'}")
 
 
 def _short_hours(found: re.Match[str]) -> When | None:

@@ -9,7 +9,7 @@ class When(NamedTuple):
     """`kind` says what `first` and `last` count.
 
     weekday: Monday is 0; `unit` may say which of them (0: the final).
-    hour: 0 to 23, with any minutes in `unit`. month: 1 to 12. Each may wrap round.
+    hour: 0 to 23, with any minutes in `unit` ("30", or "15-45" of a span). month: 1 to 12. Each may wrap round.
     date: YYYYMMDD, with zeros for the parts not given; `unit` may say that it opens a week, or that only its ends
     count. year: the year.
     moment: the date, the hour, and the minutes in `unit`. clock: an hour from 1 to 12, of the morning or the evening.
@@ -144,3 +144,4 @@ NAMED = {
 }
 NAMED |= {name: When("weekday", day, day) for name, day in WEEKDAYS.items()}
 NAMED |= {name: When("month", month, month) for name, month in MONTHS.items()}
+MIDNIGHT = NAMED["midnight"]

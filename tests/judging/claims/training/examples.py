@@ -81,6 +81,9 @@ def _anchor(held, last, kind, taken):
 def _times(found, n, at, keys, fields):
     places = {(m, k): found[m].words[k] for m, k, _ in candidates(found, n, at) if found[m].words[k].when}
     roles = {}
+    span = " to ".join([*keys.get("from", ()), *keys.get("to", ())])
+    if {"from", "to"} <= keys.keys() and len(words(span, Subject((), ""))) == 1 and (spans := _same(span, places)):
+        roles, keys = dict.fromkeys(spans, "at"), {key: keys[key] for key in keys.keys() - {"from", "to"}}
     for role, quote in ((key, value) for key in TIME_ROLES for value in keys.get(key, ())):
         named = _meant(quote, places)
         own = [place for place in places if place[0] == n]
@@ -102,10 +105,14 @@ def _is_relative(word):
     return word.when.kind in RELATIVE or word.text.startswith(("next ", "following "))
 
 
+def _same(quote, places):
+    own = {(word.when, word.until) for word in words(quote, Subject((), "")) if word.when}
+    return [place for place, word in places.items() if (word.when, word.until) in own]
+
+
 def _meant(quote, places):
     """The times that are the quote's own, or else the nearest that holds it or is a part of it."""
-    own = {(word.when, word.until) for word in words(quote, Subject((), "")) if word.when}
-    if same := [place for place, word in places.items() if (word.when, word.until) in own]:
+    if same := _same(quote, places):
         return same
     wanted = set(PIECE.findall(quote.lower())) - {"the"}
     pieces = {place: set(PIECE.findall(word.text)) - {"the"} for place, word in places.items()}
