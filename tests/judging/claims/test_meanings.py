@@ -73,3 +73,12 @@ def test_when_all_channels_are_meant_and_one_is_named_nearby_then_each_has_a_cla
     held = web, _, _ = words("web both rise", Subject(("web", "store"), ""))
     claims = meanings(Tag(2, "rise", scope="all", links=(("ch", web),)), held, "", Setting(view))
     assert [claim.channel for claim in claims] == ["web", "store"]
+
+
+@pytest.mark.parametrize(("raised", "s"), [((2, 8), 5), ((2,), 3)])
+def test_when_two_months_are_listed_then_each_must_bear_the_claim_out(raised, s):
+    view = window("sales")
+    held = _, march, _, september = words("spikes March and September", Subject((), ""))
+    tag = Tag(0, "higher", baseline="normal", strength="sharp", links=(("at", march), ("at", september)))
+    forecast = YEAR + 80 * np.isin(np.arange(12), raised)
+    assert judge_claims(view, forecast, None, meanings(tag, held, "", Setting(view)))["s"] == s

@@ -46,10 +46,11 @@ _DECADES = {word[:-1] + "ies": number for word, number in NUMBER_WORDS.items() i
 _NUMBER = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _FRACTION = re.compile(rf"(an?|{_NUMBER})[ -]({'|'.join(_PARTS)})s?\b")
 _WHOLE = rf"(\d{{1,3}}|{_NUMBER})\b"
-_IN_TEN = r"in(?= (?:five|ten|10|twenty)\b(?! (?:day|week|month|quarter|hour|step|year|session|trading)))"
+_IN_TEN = r"in(?= (?:three|four|five|ten|10|twenty)\b(?! (?:day|week|month|quarter|hour|step|year|session|trading)))"
 _RATIO = re.compile(
     rf"(\d{{1,2}}(?:\.\d)?):(\d)\b"  # 3:1
-    rf"|{_WHOLE} (?:(?:[a-z]+s )?{_IN_TEN}|out of|(?:[a-z]+ ){{0,3}}for every) {_WHOLE}"
+    rf"|{_WHOLE}-to-(one|1)\b"
+    rf"|{_WHOLE} (?:(?:[a-z]+s |(?<=one )[a-z]+ )?{_IN_TEN}|out of|(?:[a-z]+ ){{0,3}}for every) {_WHOLE}"
 )
 _AND = {" and a quarter": 0.25, " and a half": 0.5, " and three quarters": 0.75}
 _AND_A_HALF = re.compile(r"an? [a-z]+ and a half\b")

@@ -123,7 +123,8 @@ def _unsized(claim: Claim, path: Path, readings: list[Reading], sign: int) -> Ve
         opposite = sign * main.change < -max(main.floor, path.past.flat_band / 2)
         return Verdict(Miss.GROSS if opposite else Miss.CLEAR, str(main))
     sizes = [abs(reading.change) for reading in agreeing]
-    too_small = claim.strength == "sharp" and max(sizes) < min(0.12 * past.size, 2 * past.spread)
+    sharp = min(0.12 * past.size, 2 * past.spread, *[5 * past.noise] * (len(claim.steps) == 1))
+    too_small = claim.strength == "sharp" and max(sizes) < sharp
     if claim.kind == "event" and claim.steps and claim.strength != "slight":
         too_small |= max(sizes) < min(0.04 * past.size, past.noise)
     too_large = (

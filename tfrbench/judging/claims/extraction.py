@@ -64,7 +64,9 @@ def _claims(odds: Odds, passage: Passage, setting: Setting) -> Iterator[Claim]:
         return
     (likeliest, claims), *others = readings
     for claim in claims:
-        rivals = (next((each for each in rival if each.channel == claim.channel), rival[0]) for _, rival in others)
+        rivals = (
+            max(rival, key=lambda it: (it.channel == claim.channel, it.steps == claim.steps)) for _, rival in others
+        )
         yield claim.but(rivals=tuple(rivals), trust=trust_in(claim, likeliest, passage.words, tuple(setting.pasts)))
 
 

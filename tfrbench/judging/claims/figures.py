@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
 from math import log
 
 from .amounts import Amount, ranged, read_amount
@@ -44,12 +43,11 @@ def level_of(tag: Tag, words: tuple[Word, ...], past: Past, steps: int) -> Ends 
     most = past.greatest * (steps if tag.type == "total" else 1)
     size = max(abs(amount.low), abs(amount.high))
     scales = sorted(_scales(amount, _unit(tag, words)), key=lambda scale: abs(log((size or most) * scale / most)))
-    for reach, scale in product((3, 12, 40) if dated else (3, 12), scales):
+    below, above = (12, 40) if dated else (3, 12)  # how many times the history's least and greatest it may be
+    for scale in scales:
         least = 0 if tag.type == "swing" or (tag.bound and scale == 1) else min(past.values)
         written = scale in (1, 1000) or scale * amount.multiple == 1
-        near = least / min(reach, 12 if dated else 3) <= size * scale <= most * reach and (
-            written or size * scale >= past.greatest / 4
-        )
+        near = least / below <= size * scale <= most * above and (written or size * scale >= past.greatest / 4)
         if near or not size:
             low, high = sorted(end * scale * (amount.sign or 1) for end in (amount.low, amount.high))
             return _bounded(low, high, tag.bound if dated else _side(tag, words, low, past))

@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from itertools import product
 
 from .claim import Claim
+from .path import runs
 from .places import placings
 from .setting import Setting
 from .statements import relation, statements
 from .tags import LEVELS, Tag
 from .word import Word
 
+_OF_EACH = ("rise", "fall", "higher", "lower", "times", "level", "max", "min")
 _MUTUAL = ("together", "opposite", "wider", "narrower")
 
 
 def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting) -> list[Claim]:
     """A claim for each channel that the tag names. With none named, one claim that any channel may bear out."""
     places, names = list(placings(tag, setting.timeline)), list(setting.pasts)
+    if places and len(runs(places[0].steps)) > 1 and (each := _one_by_one(tag)):
+        return [claim for single in each for claim in meanings(single, words, sentence, setting)]
     named, others = (
         list(dict.fromkeys(names[word.channel] for own, word in tag.links if own == role and word.channel is not None))
         for role in ("ch", "other")
@@ -50,6 +54,16 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
     if tag.type in LEVELS and len(found) > 1 and sum(bool(word.amount) for word in words) >= len(found):
         found = [[claim for each in found for claim in each]]  # "A and B reach 60 and 15"
     return [first.but(alternatives=tuple(rest)) for first, *rest in filter(None, found)]
+
+
+def _one_by_one(tag: Tag) -> list[Tag]:
+    """What is said of "the 3rd and the 11th" is said of each."""
+    listed = [(word, word.when.kind) for role, word in tag.links if role == "at" and word.when]
+    exact = all(kind == "month" or any(map(str.isdigit, word.text)) for word, kind in listed)
+    if tag.type not in _OF_EACH or tag.negation or len(listed) < 2 or not exact or len({k for _, k in listed}) > 1:
+        return []
+    rest = tuple((role, word) for role, word in tag.links if role != "at" or not word.when)
+    return [tag._replace(links=(*rest, ("at", word))) for word, _ in listed]
 
 
 def _pairs(tag: Tag, channels: list[str], others: list[str], names: list[str]) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import accumulate
+from itertools import accumulate, combinations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +22,7 @@ from .word import Word
 Floats: TypeAlias = NDArray[np.float32]
 _ENDS = list(accumulate(map(len, FIELDS.values()), initial=0))
 LIKELY = 0.4  # a word less likely than this to bear a claim is passed over
+_NEAR = 12  # words
 WEIGHTS = files(__package__).joinpath("tagger.npz")
 # The tagger's products are too small to share out, and threads that tag at once only fight over the GIL.
 _TAGGING, _blas = threading.Lock(), cache(ThreadpoolController)
@@ -78,8 +79,10 @@ def _tagged(passages: Sequence[Passage], channels: int) -> Iterator[list[Odds]]:
         hidden = np.maximum(own.hidden + context + weights.arrays["depth.weight"][passage.depth], 0)
         scores = weights.linear("fields", hidden)[:-1]
         found = []
-        for at in np.flatnonzero(_softmax(scores[:, : _ENDS[1]])[:, 0] < 1 - LIKELY).tolist():
+        types = _gathered(_softmax(scores[:, : _ENDS[1]]), passage)
+        for at in np.flatnonzero(types[:, 0] < 1 - LIKELY).tolist():
             fields = {name: _softmax(scores[at, _ENDS[n] : _ENDS[n + 1]]).tolist() for n, name in enumerate(FIELDS)}
+            fields["type"] = types[at].tolist()
             near = [m for m in candidates(passages, here, at) if channels > 1 or passages[m.passage].words[m.at].when]
             words, roles = [passages[m.passage].words[m.at] for m in near], []
             if near:
@@ -91,6 +94,20 @@ def _tagged(passages: Sequence[Passage], channels: int) -> Iterator[list[Odds]]:
                 roles = _softmax(weights.linear("roles", np.maximum(pairs, 0))).tolist()
             found.append(Odds(at, fields, list(zip(words, roles, strict=True))))
         yield found
+
+
+def _gathered(types: Floats, passage: Passage) -> Floats:
+    """The chance of "picks up" may be split between its words. The likeliest of them takes it all."""
+    kinds, none = types[:, 1:].argmax(axis=1), types[:, 0]
+    order = [at for at in none.argsort().tolist() if none[at] < 0.98]
+    for at, other in combinations(order, 2):
+        alike = kinds[other] == kinds[at] and abs(other - at) <= _NEAR and not passage.words[other].amount
+        if alike and none[at] < 1 and 0.5 < none[other] < 1:
+            share = min(1, none[at] / (1 - none[other]))
+            types[at, 1:] += share * types[other, 1:]
+            none[at] -= share * (1 - none[other])
+            none[other], types[other, 1:] = 1, 0
+    return types
 
 
 @lru_cache(maxsize=4096)  # sentences that differ only in their figures and dates have the same features

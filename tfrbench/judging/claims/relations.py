@@ -79,6 +79,11 @@ def _comovement(claim: Claim, path: Path, other: Path) -> Verdict:
     evidence = f"it correlates with {claim.other} by {alike:.2f}"
     if claim.negated:
         return Verdict(Miss.CLEAR if sign * alike > 0.8 else Miss.NONE, evidence, trivial=True)
+    if 0 < len(claim.steps) < path.horizon:
+        first, last = claim.steps[0] - 1, claim.steps[-1] - 1
+        own, others = (each.values[last] - each.earlier(first - (first == last)) for each in both)
+        if sign * own * others > 0:
+            return Verdict(Miss.NONE, f"it moves by {shown(own)} at those steps, and {claim.other} by {shown(others)}")
     moves = [(each.level[-1] - each.level[0]) / each.past.noise for each in both]
     shifts = [each.mean - each.past.recent for each in both]
     agree, least = sign * moves[0] * moves[1], min(map(abs, moves))

@@ -24,6 +24,7 @@ _DIRECTIONS = {
 _ENDING = re.compile("end|finish|clos|final|last|by$")
 _LASTING = re.compile("(?:stay|hold|remain|sit)s?|plateau|flat|whole|throughout|both|all|each|every")
 _EXTREME = re.compile("peak|max|top|height|high$|low$|bottom|trough|min")
+_NEARLY = ("nearly", "almost", "mostly", "largely", "near", "close")  # "back to normal"
 _POINTING = ("rise", "fall", "higher", "lower", "peak", "trough")
 _PHASES = {"": "", "first": "first", "then": "then", "sometime": "any", "always": ""}
 _UTMOST = ("est", "imum", "max", "min", "nadir", "worst")  # a mere "peak" may be one of two
@@ -44,6 +45,8 @@ def statements(tag: Tag, words: tuple[Word, ...], claim: Claim, versus: Steps, s
         yield from _shapes(tag, words, claim, past)
         return
     claim = claim.but(manner=manner_of(tag, words, setting.timeline))
+    if tag.type == "same" and any(word.text in _NEARLY for word in words[max(0, tag.at - 4) : tag.at + 1]):
+        claim = claim.but(hedged=True)
     for each in sized(tag, words, claim, past, setting.description):
         for change in _changes(tag, each.but(versus=versus), setting.timeline):
             if change.kind == "shift" and change.baseline == "cycle":
