@@ -82,3 +82,12 @@ def test_when_two_months_are_listed_then_each_must_bear_the_claim_out(raised, s)
     tag = Tag(0, "higher", baseline="normal", strength="sharp", links=(("at", march), ("at", september)))
     forecast = YEAR + 80 * np.isin(np.arange(12), raised)
     assert judge_claims(view, forecast, None, meanings(tag, held, "", Setting(view)))["s"] == s
+
+
+@pytest.mark.parametrize(("text", "s"), [("completely shut in March", 2), ("almost shut in March", 5)])
+def test_when_a_closure_is_total_then_a_deep_dip_does_not_bear_it_out(text, s):
+    view = window("sales")
+    held = words(text, Subject((), ""))
+    tag = Tag(1, "lower", baseline="normal", strength="sharp", links=(("at", held[-1]),))
+    forecast = YEAR - 80 * (np.arange(12) == 2)
+    assert judge_claims(view, forecast, None, meanings(tag, held, "", Setting(view)))["s"] == s

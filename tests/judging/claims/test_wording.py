@@ -50,6 +50,7 @@ def last_time(text, times, role="at", kind="level"):
         ("the two days after 16 April", DAYS, (4, 5)),
         ("the Tuesday after Easter", DAYS, (9,)),
         ("the Tuesday before Easter", DAYS, (2,)),
+        ("April 15, 22 and 24", DAYS, (11,)),
         ("15 and 22 April", DAYS, (2, 9)),
         ("between 15 and 17 April", DAYS, (2, 3, 4)),
         ("summer 2026", QUARTERS, (7,)),

@@ -16,6 +16,7 @@ _NOTHING = re.compile(
     "no|none|nothing|nil|nobody|neither|without|close[ds]|shut|empty|bare|gone|dry|dark|idles?|stops|zero.+"
     "|negative|positive|frost|deflation"
 )
+NEARLY = ("nearly", "almost", "most", "mostly", "largely", "near", "close")
 _DENIALS = ("no", "not", "n't")
 _DIGITS = {"double": 10, "triple": 100}  # "double digits"
 _EMPTYING = re.compile("closed|shuts?|zero(?:es|ed)?|nothing|nobody|empty|empties|completely|entirely")
@@ -83,9 +84,7 @@ def sized(tag: Tag, words: tuple[Word, ...], claim: Claim, past: Past, descripti
     word = words[tag.at]
     amount = None if word.text == "one" and not tag.per and tag.type in ("higher", "lower") else _amount(word, tag)
     if amount is None or claim.direction == "flat":
-        if claim.steps and _empties(tag, words):
-            yield claim.but(low=70, percent=True)
-        elif tag.type != "times":
+        if tag.type != "times":
             yield claim.but(strength=tag.strength if tag.strength != "local" else "")
         return
     low, high = amount.low, amount.high
@@ -115,12 +114,13 @@ def sized(tag: Tag, words: tuple[Word, ...], claim: Claim, past: Past, descripti
             yield claim.but(low=ends[0], high=ends[1])  # points of a series that is in percent
 
 
-def _empties(tag: Tag, words: tuple[Word, ...]) -> bool:
-    """Whether a fall is to next to nothing: "no riders at all", "closed on Monday"."""
+def empties(tag: Tag, words: tuple[Word, ...]) -> bool:
+    """Whether a fall is to nothing: "no riders at all", "closed on Monday", but not "almost empty"."""
     if tag.type not in ("lower", "fall") or tag.strength != "sharp" or tag.negation:
         return False
-    near = words[max(0, tag.at - 2) : tag.at + 3]
-    return any(_EMPTYING.fullmatch(word.text) for word in near) or (tag.at > 0 and words[tag.at - 1].text == "no")
+    near = [word.text for word in words[max(0, tag.at - 2) : tag.at + 3]]
+    denied = any(word.text in ("no", "single") for word in words[max(0, tag.at - 1) : tag.at + 1])
+    return (denied or any(map(_EMPTYING.fullmatch, near))) and not any(word in NEARLY for word in near)
 
 
 def ratio_of(tag: Tag, word: Word) -> Ends | None:

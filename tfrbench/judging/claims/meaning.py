@@ -9,6 +9,7 @@ from .places import placings
 from .setting import Setting
 from .statements import relation, statements
 from .tags import LEVELS, Tag
+from .when import When
 from .word import Word
 
 _OF_EACH = ("rise", "fall", "higher", "lower", "times", "level", "max", "min")
@@ -59,6 +60,8 @@ def meanings(tag: Tag, words: tuple[Word, ...], sentence: str, setting: Setting)
 def _one_by_one(tag: Tag) -> list[Tag]:
     """What is said of "the 3rd and the 11th" is said of each."""
     listed = [(word, word.when.kind) for role, word in tag.links if role == "at" and word.when]
+    if len(listed) == 1 and (both := listed[0][0].when) and both.unit == "ends":
+        listed = [(listed[0][0]._replace(when=When("date", day, day)), "date") for day in (both.first, both.last)]
     exact = all(kind == "month" or any(map(str.isdigit, word.text)) for word, kind in listed)
     if tag.type not in _OF_EACH or tag.negation or len(listed) < 2 or not exact or len({k for _, k in listed}) > 1:
         return []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .claim import Claim
-from .figures import Ends, level_of, ratio_of, sized
+from .figures import NEARLY, Ends, empties, level_of, ratio_of, sized
 from .manners import manner_of
 from .path import Past, runs
 from .setting import Setting
@@ -24,7 +24,6 @@ _DIRECTIONS = {
 _ENDING = re.compile("end|finish|clos|final|last|by$")
 _LASTING = re.compile("(?:stay|hold|remain|sit)s?|plateau|flat|whole|throughout|both|all|each|every")
 _EXTREME = re.compile("peak|max|top|height|high$|low$|bottom|trough|min")
-_NEARLY = ("nearly", "almost", "mostly", "largely", "near", "close")  # "back to normal"
 _POINTING = ("rise", "fall", "higher", "lower", "peak", "trough")
 _PHASES = {"": "", "first": "first", "then": "then", "sometime": "any", "always": ""}
 _UTMOST = ("est", "imum", "max", "min", "nadir", "worst")  # a mere "peak" may be one of two
@@ -44,9 +43,12 @@ def statements(tag: Tag, words: tuple[Word, ...], claim: Claim, versus: Steps, s
     if tag.type not in CHANGES:
         yield from _shapes(tag, words, claim, past)
         return
+    if claim.steps and min(past.values) >= 0 and empties(tag, words):
+        yield from _emptied(claim, claim.steps if tag.type == "lower" else claim.steps[-1:], past)
+        return
     claim = claim.but(manner=manner_of(tag, words, setting.timeline))
-    if tag.type == "same" and any(word.text in _NEARLY for word in words[max(0, tag.at - 4) : tag.at + 1]):
-        claim = claim.but(hedged=True)
+    if tag.type == "same" and any(word.text in NEARLY for word in words[max(0, tag.at - 4) : tag.at + 1]):
+        claim = claim.but(hedged=True)  # "nearly back to normal"
     for each in sized(tag, words, claim, past, setting.description):
         for change in _changes(tag, each.but(versus=versus), setting.timeline):
             if change.kind == "shift" and change.baseline == "cycle":
@@ -55,6 +57,13 @@ def statements(tag: Tag, words: tuple[Word, ...], claim: Claim, versus: Steps, s
                 yield change
         if each.low and not each.steps and _is_of_an_extreme(tag, words):
             yield each.but(phase="first")
+
+
+def _emptied(claim: Claim, steps: Steps, past: Past) -> Iterator[Claim]:
+    claim = claim.but(kind="level", direction="", steps=steps, low=0, high=0.05 * past.size)
+    yield claim
+    if len(steps) > 2 and past.season >= 24:  # "shut from 10:00 to 14:00"
+        yield claim.but(steps=steps[:-1])
 
 
 def _with_lag(tag: Tag, words: tuple[Word, ...], claim: Claim, setting: Setting) -> Iterator[Claim]:

@@ -84,13 +84,21 @@ def _as_time(word: Word, before: list[Word]) -> When | None:
     if 1990 <= number < 2100 and number != 2000:
         return When("year", number, number)
     if len(before) > 1 and before[-1].text in (",", "and", "&") and (last := before[-2].when):
+        if last.kind == "date" and word.text.isdigit() and last.last % 100 < number < 32 and _is_listing(before):
+            day = last.last - last.last % 100 + number  # "March 4, 11 and 18"
+            return When("date", day, day)
         listed = last.kind == "count" and 0 < last.last < number and not before[-2].text.endswith(last.unit)
         return last._replace(first=number, last=number) if listed else None
-    if before and (day := before[-1].when) and day.kind == "weekday" and day.first == day.last and 0 < number < 32:
+    if before and (own := before[-1].when) and own.kind == "weekday" and own.first == own.last and 0 < number < 32:
         return When("date", number, number) if word.text.isdigit() else None
     if word.text.isalpha() and 0 < number <= 12 and before and before[-1].text in _AT:
         return When("clock", number, number)
     return None
+
+
+def _is_listing(before: list[Word]) -> bool:
+    """Whether the next number may be a date of a list. After "on 4 May and", it is more often a figure."""
+    return before[-1].text == "," or before[-2].text.isdigit()
 
 
 def _unquoted(quoted: str, subject: Subject) -> str:
