@@ -29,7 +29,7 @@ def test_when_two_sentences_miss_unsurely_then_the_trace_fails():
 
 def test_when_the_only_claim_is_unsure_then_the_trace_is_unscored_whether_it_holds_or_not():
     assert judged(RISE.but(chance=0.4))["s"] is None
-    assert judged(FALL.but(chance=0.6))["s"] is None
+    assert judged(FALL.but(chance=0.45))["s"] is None
 
 
 def test_when_every_reading_misses_then_their_chances_add_up():

@@ -8,7 +8,7 @@ from .path import Path, runs
 from .trust import SURE, UNSURE, odds_of_miss
 from .verdict import Miss, Verdict
 
-_EARNING = 0.7  # how likely words must be to make a claim, for it to count where it holds
+_EARNING = 0.5  # how likely words must be to make a claim, for it to count where it holds
 _HOLDS = {Miss.NONE: 1, Miss.NEAR: 0.3}
 
 

@@ -31,4 +31,4 @@ def trust_in(claim: Claim, tag: Tag, words: tuple[Word, ...], channels: tuple[st
 def odds_of_miss(claim: Claim, holding: float) -> float:
     """`holding` is the chance of the rival readings that hold."""
     stated = min(claim.stated, 1)
-    return 0.95 * log((stated + 0.01) / (1.01 - stated)) - 1.75 * log(holding + 0.02) - 7 + claim.trust
+    return 0.95 * log((stated + 0.01) / (1.01 - stated)) - 1.75 * log(holding + 0.02) - 6.6 + claim.trust
