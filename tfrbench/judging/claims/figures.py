@@ -105,7 +105,8 @@ def sized(tag: Tag, words: tuple[Word, ...], claim: Claim, past: Past, descripti
     if amount.percent or low <= reach * past.greatest:
         ends = _bounded(low, high, tag.bound)
         yield claim.but(low=ends[0], high=ends[1], percent=amount.percent)
-        if not amount.percent and low >= max(100, past.greatest / 2) and past.greatest < 1000:  # kept in thousands
+        # The series may be kept in thousands, unless that would make the size too small to tell from none.
+        if not amount.percent and low >= max(100, 5 * past.greatest) and past.greatest < 1000:
             yield claim.but(low=low / 1000, high=high / 1000)
         centi = not amount.percent and 0.7 * past.greatest < min(low, 14)  # "6c" of dollars
         if centi or word.text.endswith(("tenth", "tenths")):  # of a unit
