@@ -45,9 +45,10 @@ def lapse(claim: Claim, path: Path, indices: list[int]) -> Verdict | None:
     """A miss for an effect that is said to last for some steps, and is plain in some but absent from others."""
     past, sign = path.past, 1 if claim.direction == "up" else -1
     indices, season = indices or list(range(path.horizon)), past.season
-    usual = {at: median(past.values[at % season - season :: -season][:3]) for at in indices}
     if season == 1:
         usual = dict.fromkeys(indices, path.earlier(indices[0] - 1))
+    else:
+        usual = {at: median(past.values[at % season - season :: -season][:3]) for at in indices}
     told = [at for at in indices if abs(usual[at]) > 0.25 * past.size]
     told = told[:-1] if len(told) > 2 and len(runs(indices)) == 1 else told  # "until six" may leave six out
     effects = {at: sign * (path.values[at] - usual[at]) / abs(usual[at]) for at in told}

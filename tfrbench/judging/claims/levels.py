@@ -28,9 +28,10 @@ def check_level(claim: Claim, path: Path) -> Verdict:
         for what, least, most in _statistics(claim, path)
     )
     off = distance / tolerance
-    values = [path.values[step - 1] for step in claim.steps] or path.values
-    if claim.manner == "swinging" and off <= 1 and max(values) - min(values) < 0.4 * (high - low):
-        return Verdict(Miss.CLEAR, evidence)
+    if claim.manner == "swinging" and off <= 1:
+        values = [path.values[step - 1] for step in claim.steps] or path.values
+        if max(values) - min(values) < 0.4 * (high - low):
+            return Verdict(Miss.CLEAR, evidence)
     margin = past.spread / 2 + abs(past.recent - mean(past.values[: past.season]))
     trivial = low <= min(past.values) - margin and high >= max(past.values) + margin
     trivial |= high == _INFINITE and low <= 0 <= min(past.values)
